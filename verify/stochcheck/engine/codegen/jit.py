@@ -1,0 +1,87 @@
+"""Kernels as machine code: compiled by LLVM, and kept in memory and on disk."""
+
+import contextlib
+import ctypes
+import hashlib
+import threading
+from functools import cache
+from pathlib import Path
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from stochcheck import files
+from stochcheck.engine import graph
+from stochcheck.engine.codegen.kernel import PARAMETERS, KernelWriter
+
+_SIGNATURE = ctypes.CFUNCTYPE(None, *(ctypes.c_void_p if t == "ptr" else ctypes.c_int64 for t in PARAMETERS.values()))
+_LOCK = threading.Lock()  # LLVM's shared context is not thread-safe
+_loaded: dict[str, "Kernel"] = {}
+
+
+class Kernel:
+    """`call` takes `PARAMETERS` in order, and releases the GIL."""
+
+    def __init__(self, entry: bytes) -> None:
+        self.scratch_size = int.from_bytes(entry[:8])
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(entry[8:]))
+        self._engine.finalize_object()
+        self.call = _SIGNATURE(self._engine.get_function_address("kernel"))
+
+
+def kernel_for(program: graph.Program) -> Kernel:
+    key = hashlib.sha256((_toolchain() + program.structure).encode()).hexdigest()
+    with _LOCK:
+        if key not in _loaded:
+            path = files.cache_folder() / "kernels" / key
+            _loaded[key] = Kernel(_read(path) or _keep(path, _compile(program)))
+        return _loaded[key]
+
+
+def machine_code(function: str) -> bytes:
+    machine, module = _machine(), llvm.parse_assembly(function)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    passes = llvm.create_pass_builder(machine, options)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(machine.emit_object(module))
+
+
+def _compile(program: graph.Program) -> bytes:
+    writer = KernelWriter(program)
+    return writer.scratch_size.to_bytes(8) + machine_code(str(writer.code))
+
+
+def _read(path: Path) -> bytes | None:
+    """The cached entry, if it is there and whole. Damaged machine code must never run."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else None
+
+
+def _keep(path: Path, entry: bytes) -> bytes:
+    with contextlib.suppress(OSError):  # a full or read-only cache costs only time
+        files.write_atomically(path, hashlib.sha256(entry).digest() + entry)
+    return entry
+
+
+def _processor() -> dict[str, str]:
+    return {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
+
+
+def _machine() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(**_processor(), opt=2, jit=True)
+
+
+@cache
+def _toolchain() -> str:
+    """All that shapes a kernel besides its program: our source, LLVM's version and the processor."""
+    source = b"".join(path.read_bytes() for path in [*sorted(Path(__file__).parent.glob("*.py")), Path(graph.__file__)])
+    return repr((hashlib.sha256(source).hexdigest(), llvmlite.__version__, llvm.get_process_triple(), _processor()))

@@ -1,0 +1,34 @@
+"""`if` and `for` on values that differ between runs or steps."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from stochcheck.engine.tracing import state, trace
+
+
+def when(condition: Any, body: Callable[[], object]) -> None:
+    """Call `body()` in the runs where `condition` holds. It may assign fields of `s`, and draw."""
+    if trace.active.get():
+        state.when(condition, body)
+    elif condition:
+        body()
+
+
+def repeat(count: Any, body: Callable[..., object]) -> None:
+    """Call `body()`, or `body(i)` for i = 0, 1, …, `count` times. Each run may have its own count."""
+    indexed = body if takes(body, 1) else lambda _: body()
+    if trace.active.get():
+        state.repeat(count, indexed)
+    else:
+        for index in range(count):
+            indexed(index)
+
+
+def takes(function: Callable[..., object], count: int) -> bool:
+    """Whether `function` needs `count` arguments. Those with defaults, as in `lambda s, p=p: …`, are left alone."""
+    try:
+        inspect.signature(function).bind(*range(count - 1))
+    except TypeError:
+        return True
+    return False

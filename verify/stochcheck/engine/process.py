@@ -1,0 +1,90 @@
+"""A stochastic recursion: a step, and where it starts."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stochcheck.engine.graph import EXACT_INTEGERS, Kind
+from stochcheck.errors import StochcheckError, code_line
+
+if TYPE_CHECKING:
+    from stochcheck.engine.sampling import Recording, Sampler
+
+Step = Callable[[Any, Any, Any], object]
+_RUNS_PER_GENERATOR = 64  # making a Generator costs more than most starts do
+
+
+class Process:
+    """`step(s, n, rng)` is plain NumPy for one run, for n = 1, 2, …. It reads and assigns the fields of `s`.
+
+    Each keyword is a field and its starting value: a number, an array, or `lambda rng: …` for a random start.
+
+    >>> def step(s, n, rng):
+    ...     s.x = s.x - (s.x + rng.standard_normal(3)) / n
+    >>> Process(step, x=np.ones(3))
+    Process(step, x: (3,))
+    """
+
+    def __init__(self, step: Step, /, **fields: Any) -> None:
+        try:
+            inspect.signature(step).bind("s", "n", "rng")
+        except TypeError:
+            raise StochcheckError("sc.Process needs a function step(s, n, rng) as its first argument") from None
+        if not fields:
+            raise StochcheckError("sc.Process needs at least one field, as in sc.Process(step, x=np.zeros(3))")
+        if hidden := [name for name in fields if name.startswith("_")]:
+            raise StochcheckError(f"rename the field {hidden[0]}: a leading underscore is kept for the harness")
+        self.step = step
+        self.fields = {name: start if callable(start) else _as_field(name, start) for name, start in fields.items()}
+        self.random_fields = {name for name, start in fields.items() if callable(start)}
+        self.example = self.fields | self._draw_start(np.random.default_rng(0))
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name}: {start.shape}" for name, start in self.example.items())
+        return f"Process({getattr(self.step, '__name__', 'step')}, {shapes})"
+
+    @property
+    def where(self) -> str:
+        return code_line(self.step.__code__) if hasattr(self.step, "__code__") else repr(self.step)
+
+    def sampler(self, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> Sampler:
+        from stochcheck.engine.sampler import ProcessSampler
+
+        return ProcessSampler(self, recording, seed, threads)
+
+    def random_starts(self, seed: np.random.SeedSequence, runs: range) -> Mapping[str, np.ndarray]:
+        """The random fields of some runs. A run's start depends only on the seed and its index."""
+        if not self.random_fields:
+            return {}
+        first = runs.start - runs.start % _RUNS_PER_GENERATOR
+        starts = []
+        for run in range(first, runs.stop):
+            if run % _RUNS_PER_GENERATOR == 0:
+                rng = np.random.default_rng(child(seed, 1, run))
+            starts.append(self._draw_start(rng))
+        for name in self.random_fields:
+            if any(start[name].shape != self.example[name].shape for start in starts):
+                raise StochcheckError(f"the random start of {name} must have the same shape in every run")
+        return {name: np.stack([start[name] for start in starts[runs.start - first :]]) for name in self.random_fields}
+
+    def _draw_start(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return {name: _as_field(name, start(rng)) for name, start in self.fields.items() if callable(start)}
+
+
+def child(seed: np.random.SeedSequence, *key: int) -> np.random.SeedSequence:
+    """An independent seed that depends only on `seed` and `key`."""
+    return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, *key))
+
+
+def _as_field(name: str, value: Any) -> np.ndarray:
+    array = np.asarray(value)
+    kind = Kind.of(array)
+    if kind is None or isinstance(value, np.ma.MaskedArray):
+        raise StochcheckError(f"the field {name} must start as a real number or an array of them, not {value!r:.60}")
+    if kind is Kind.INT and np.any(np.abs(array) > EXACT_INTEGERS):
+        raise StochcheckError(f"the field {name} starts with an integer beyond 2**53. Use a float")
+    return np.array(array, kind.dtype)

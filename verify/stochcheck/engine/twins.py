@@ -1,0 +1,86 @@
+"""How fast does a process forget? Displace some runs, give them the same draws, and watch the difference."""
+
+import numpy as np
+
+from stochcheck.engine.ensemble import Compiled, Ensemble
+from stochcheck.engine.graph import Kind
+from stochcheck.engine.sampling import Twins
+
+RUNS = 32
+_SNAPSHOTS = 9
+_LARGEST_STATE = 20_000  # coordinates; beyond this the SVD costs more than the simulation
+
+
+def twin_times(until: int) -> tuple[list[int], list[int]]:
+    """Both episodes are read 4 and 16 times later than they start; the first also at the end."""
+    early, late = max(until // 256, 2), max(until // 16, 2)
+    return [early, 4 * early, 16 * early, max(until, 32 * early)], [late, 4 * late, 16 * late]
+
+
+def displaced_twins(
+    compiled: Compiled, seed: np.random.SeedSequence, until: int, threads: int | None
+) -> tuple[Twins, Twins] | None:
+    episodes = []
+    ensemble = Ensemble(compiled, seed, range(RUNS))
+    for times in twin_times(until):
+        if ensemble.n > times[0] // 2:
+            ensemble = Ensemble(compiled, seed, range(RUNS))
+        history = _history(ensemble, times[0], threads)
+        displacement = _displacement(history, compiled.draws or bool(compiled.probed.process.random_fields), seed)
+        if not displacement:
+            return None
+        episodes.append(_follow(ensemble, displacement, times, threads))
+    return episodes[0], episodes[1]
+
+
+def _history(ensemble: Ensemble, until: int, threads: int | None) -> dict[str, np.ndarray]:
+    """Each float field at several steps of the last octave, with shape (snapshots, runs, coordinates)."""
+    fields = ensemble.compiled.program.fields
+    names = [name for name in ensemble.compiled.probed.process.fields if name in fields and fields[name].kind is Kind.FLOAT]
+    snapshots = []
+    for n in np.unique(np.linspace(until // 2, until, _SNAPSHOTS).astype(int)).tolist():
+        ensemble.advance([n], threads)
+        snapshots.append({name: ensemble[name].reshape(RUNS, -1) for name in names})
+    return {name: np.stack([snapshot[name] for snapshot in snapshots]) for name in names}
+
+
+def _varies_continuously(history: np.ndarray, random: bool) -> bool:
+    """Counters, clocks and the states of a Markov chain never forget a displacement, and are not meant to."""
+    if not np.all(np.isfinite(history)) or np.all(history == np.rint(history)) or np.all(history == history[0]):
+        return False
+    return not random or bool(np.ptp(history, 1).any() and len(np.unique(history)) > RUNS)
+
+
+def _displacement(history: dict[str, np.ndarray], random: bool, seed: np.random.SeedSequence) -> dict[str, np.ndarray]:
+    """As large as the last octave's movement, and spread evenly over the directions in which the process moves at all.
+
+    A direction that the noise barely reaches gets its full share, which exposes a hidden slow mode. One in which the
+    process never moves gets none, so a table stays consistent with its running mean.
+    """
+    history = {name: states for name, states in history.items() if _varies_continuously(states, random)}
+    if not history or sum(states.shape[2] for states in history.values()) > _LARGEST_STATE:
+        return {}
+    scales = np.concatenate([np.full(s.shape[2], np.sqrt(np.mean((s - s[0]) ** 2))) for s in history.values()])
+    states = np.concatenate(list(history.values()), 2)
+    if not np.all((scales > 0) & np.isfinite(scales)):
+        return {}
+    _, strengths, directions = np.linalg.svd((np.diff(states, axis=0) / scales).reshape(-1, len(scales)), full_matrices=False)
+    span = directions[strengths > 1e-7 * strengths[0]]
+    push = np.random.default_rng(seed).standard_normal((RUNS, len(scales))) @ span.T @ span * scales
+    # What has always been positive, such as a second moment, must stay so.
+    room = np.where(np.all(states > 0, (0, 1)), states[-1] / (2 * abs(push) + 1e-300), np.inf)
+    push *= np.minimum(1, room.min(1, keepdims=True))
+    return dict(zip(history, np.split(push, np.cumsum([s.shape[2] for s in history.values()])[:-1], 1), strict=True))
+
+
+def _follow(ensemble: Ensemble, displacement: dict[str, np.ndarray], times: list[int], threads: int | None) -> Twins:
+    triple = ensemble.repeated(3)
+    for name, push in displacement.items():
+        triple[name] = triple[name].reshape(3 * RUNS, -1) + np.concatenate([0 * push, push, -push])
+    metrics, separations = [], []
+    for n in times:
+        metrics.append(triple.advance([n], threads)["metric"].reshape(3, RUNS))
+        gaps = [np.diff(triple[name].reshape(3, RUNS, -1)[1:], axis=0)[0] / push.std() for name, push in displacement.items()]
+        separations.append(np.linalg.norm(np.concatenate(gaps, 1), axis=1))
+    plain, plus, minus = np.stack(metrics, 1)
+    return Twins(np.array(times), plain, plus, minus, np.stack(separations))
