@@ -1,23 +1,8 @@
 """Test theorems about stochastic optimisation.
 
-The names below load on first use, so that the command line and the pytest plugin start at once.
+Names load on first use, so that the command line and the pytest plugin start at once. `__init__.pyi` lists them.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-_EXPORTS = {
-    "engine.control": ["repeat", "when"],
-    "engine.process": ["Process"],
-    "engine.simulation": ["simulate"],
-    "errors": ["StepError", "StochcheckError"],
-}
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'stochcheck' has no attribute {name!r}")
-    globals()[name] = value = getattr(importlib.import_module(f"stochcheck.{_HOMES[name]}"), name)
-    return value
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

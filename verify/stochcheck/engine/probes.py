@@ -14,6 +14,8 @@ from stochcheck.engine.process import Process
 from stochcheck.errors import StochcheckError, near_matches
 
 Metric = Callable[..., Any]  # f(s) or f(s, n)
+_STRIDE = 13
+_EARLY = 20 * _STRIDE
 
 
 def measure(metric: Metric, s: Any, n: Any) -> Any:
@@ -53,17 +55,25 @@ class At(Probe):
 
 @dataclass
 class Total(Probe):
-    """The sum of the metric since the last checkpoint, over the steps that `counted` marks."""
+    """The sum of the metric since the last checkpoint, over the early steps and then every 13th.
+
+    Neighbouring steps say much the same, and a prime stride does not fall in with an algorithm's epochs.
+    """
 
     metric: Metric
     restarts = True
 
-    @staticmethod
-    def counted(n: Any) -> Any:
-        """Neighbouring steps say much the same. A prime stride does not fall in with an algorithm's epochs."""
-        return (n <= 256) | (n % 13 == 0)
+    def wanted_at(self, n: Any) -> Any:
+        return (n <= _EARLY) | (n % _STRIDE == 0)
 
-    wanted_at = counted
+    @staticmethod
+    def count(n: np.ndarray) -> np.ndarray:
+        """How many of the steps up to n are counted."""
+        return np.minimum(n, _EARLY) + np.maximum(n - _EARLY, 0) // _STRIDE
+
+    @staticmethod
+    def step_of(count: np.ndarray) -> np.ndarray:
+        return np.minimum(count, _EARLY) + np.maximum(count - _EARLY, 0) * _STRIDE
 
     def update(self, kept: Any, before: Any, after: Any, n: Any) -> Any:
         return kept + measure(self.metric, after, n)

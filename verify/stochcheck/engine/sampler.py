@@ -16,7 +16,7 @@ from stochcheck.engine.process import Process, child
 from stochcheck.engine.sampling import Recording, Samples, Twins
 from stochcheck.engine.twins import displaced_twins
 
-_ADDITIONS_PER_COORDINATE = 8  # in a step of plain SGD with Gaussian noise
+_ADDITIONS_PER_COORDINATE = 12  # in a step of plain SGD with Gaussian noise, and its metric
 _PILOT_STEPS = 26
 
 
@@ -48,11 +48,12 @@ class ProcessSampler:
     def identity(self) -> Hashable | None:
         if self._process.random_fields:
             return None
-        program, recording = self._compiled.program, self._recording
-        digest = hashlib.sha256(program.structure.encode() + program.constant_values.tobytes())
-        for name in program.fields:
-            digest.update(self._compiled.probed.starts[name].astype(float).tobytes())
-        plan = (*recording.probes, recording.dense, recording.also, recording.mirror, recording.twin_metric is None)
+        recording, digest = self._recording, hashlib.sha256()
+        for compiled in (self._compiled, *([self._twin_program] if recording.twin_metric else [])):
+            digest.update(compiled.program.structure.encode() + compiled.program.constant_values.tobytes())
+            for name in compiled.program.fields:
+                digest.update(compiled.probed.starts[name].astype(float).tobytes())
+        plan = (*recording.probes, recording.dense, recording.also, recording.last, recording.mirror)
         return digest.digest(), self._seed.entropy, self._seed.spawn_key, plan
 
     def sample(self, runs: int, steps: int) -> Samples:
@@ -78,7 +79,7 @@ class ProcessSampler:
         assert self._recording.twin_metric is not None
         return Compiled(Probed(self._process, {"metric": At(self._recording.twin_metric)}))
 
-    def _make_twins(self, until: int) -> tuple[Twins, Twins] | None:
+    def _make_twins(self, until: int, offset: float) -> tuple[Twins, Twins] | None:
         if self._recording.twin_metric is None:
             return None
-        return displaced_twins(self._twin_program, child(self._seed, 4), until, self._threads)
+        return displaced_twins(self._twin_program, child(self._seed, 4), until, offset, self._threads)

@@ -26,6 +26,7 @@ class Recording:
     probes: Mapping[str, Probe]
     dense: int = 16
     also: tuple[int, ...] = ()
+    last: int | None = None  # its own horizon, where that is shorter than the law's
     stream: int = 0  # recordings with the same number see the same draws
     mirror: bool = False  # the antithetic twin of that stream
     twin_metric: Metric | None = None  # what displaced twins are judged by, if the law wants any
@@ -33,7 +34,7 @@ class Recording:
     def checkpoints(self, steps: int) -> np.ndarray:
         spaced = np.rint(2 ** (np.arange(4 * steps.bit_length()) / 4))
         every = np.unique(np.concatenate([np.arange(1, self.dense + 1), spaced, self.also])).astype(np.int64)
-        return every[every <= steps]
+        return every[every <= min(steps, self.last or steps)]
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,13 @@ class Twins:
 class Samples:
     """`values[name]` has shape (len(n), runs, …): what the probe of that name reported at each checkpoint.
 
-    `twins(until)` gives twins displaced at until/256 and at until/16, or None where the state cannot be displaced.
+    `twins(until, offset)` gives twins displaced near until/256 and until/16, or None if the state cannot be displaced.
     """
 
     n: np.ndarray
     values: Mapping[str, np.ndarray]
     deterministic: bool = False
-    twins: Callable[[int], tuple[Twins, Twins] | None] = field(default=lambda until: None)
+    twins: Callable[[int, float], tuple[Twins, Twins] | None] = field(default=lambda until, offset: None)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[name]

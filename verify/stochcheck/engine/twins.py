@@ -11,18 +11,19 @@ _SNAPSHOTS = 9
 _LARGEST_STATE = 20_000  # coordinates; beyond this the SVD costs more than the simulation
 
 
-def twin_times(until: int) -> tuple[list[int], list[int]]:
-    """Both episodes are read 4 and 16 times later than they start; the first also at the end."""
-    early, late = max(until // 256, 2), max(until // 16, 2)
-    return [early, 4 * early, 16 * early, max(until, 32 * early)], [late, 4 * late, 16 * late]
+def twin_times(until: int, offset: float) -> tuple[list[int], list[int]]:
+    """Two episodes, one after the other and equally long on the clock ln(n + offset). The first is read at the end too."""
+    first = max((until + offset) / 256, min(2 * offset, (until + 2 * offset) / 2), offset + 2)
+    times = np.maximum(np.rint(np.geomspace(first, until + offset, 5) - offset), np.arange(2, 7)).astype(int).tolist()
+    return [*times[:3], times[4]], times[2:]
 
 
 def displaced_twins(
-    compiled: Compiled, seed: np.random.SeedSequence, until: int, threads: int | None
+    compiled: Compiled, seed: np.random.SeedSequence, until: int, offset: float, threads: int | None
 ) -> tuple[Twins, Twins] | None:
     episodes = []
     ensemble = Ensemble(compiled, seed, range(RUNS))
-    for times in twin_times(until):
+    for times in twin_times(until, offset):
         if ensemble.n > times[0] // 2:
             ensemble = Ensemble(compiled, seed, range(RUNS))
         history = _history(ensemble, times[0], threads)

@@ -1,0 +1,1 @@
+"""The harness measured against itself, on problems whose truth is known."""

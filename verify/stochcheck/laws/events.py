@@ -1,0 +1,48 @@
+"""Events that span a whole run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stochcheck.engine.probes import FirstTime, Metric, measure
+from stochcheck.verdict import Health
+
+
+@dataclass(frozen=True)
+class PathEvent:
+    """Settled for good by the first step at which `condition` is true (for `ever`) or false (for `always`)."""
+
+    condition: Metric
+    always: bool
+
+    @property
+    def probe(self) -> FirstTime:
+        if self.always:
+            return FirstTime(lambda s, n: np.logical_not(measure(self.condition, s, n)))
+        return FirstTime(self.condition)
+
+    def holds(self, first_times: np.ndarray) -> np.ndarray:
+        return np.isinf(first_times) == self.always
+
+
+def always(condition: Metric) -> PathEvent:
+    """The event that `condition` holds after every step."""
+    return PathEvent(condition, always=True)
+
+
+def ever(condition: Metric) -> PathEvent:
+    """The event that `condition` holds after some step."""
+    return PathEvent(condition, always=False)
+
+
+def late_changes(first_times: np.ndarray, steps: int) -> tuple[int, Health]:
+    """How many runs settled the event in the last two octaves, and whether such changes are dying out."""
+    late = int(np.sum((first_times > steps / 4) & (first_times <= steps)))
+    before = int(np.sum((first_times > steps / 16) & (first_times <= steps / 4)))
+    return late, Health(
+        name="event settled",
+        passed=late < 3 or late < before / 2,
+        detail=f"the event changed in {late} runs after step {steps // 4:,}, and in {before} in the two octaves before",
+        remedy="Use a longer horizon, or an event that runs stop leaving.",
+        wants="steps",
+    )

@@ -1,0 +1,85 @@
+"""Checks on the samples themselves: divergence, heavy tails, the floating-point floor, a live transient."""
+
+import numpy as np
+
+from stochcheck.stats.curves import Curve, Statistic
+from stochcheck.stats.tails import effective_share, tail_index
+from stochcheck.verdict import Health
+
+ROUND_OFF = 1e-13  # of a curve's own scale
+_LEAST_SHARE = 0.1
+_LEAST_TAIL_INDEX = 2.0  # under this the metric has no variance, and its standard errors mean nothing
+
+
+def finite(n: np.ndarray, values: np.ndarray) -> Health:
+    bad = ~np.isfinite(values.reshape(*values.shape[:2], -1)).all(2)
+    if not bad.any():
+        return Health(name="divergence", passed=True, detail="every run stayed finite")
+    return Health(
+        name="divergence",
+        passed=False,
+        detail=f"{bad.any(0).sum():,} of {bad.shape[1]:,} runs gave inf or NaN, the first by step {n[bad.any(1)][0]:,}",
+        remedy="Look for a fault with backend='python', take smaller first steps, or condition on staying near.",
+    )
+
+
+def light_tails(values: np.ndarray) -> Health:
+    index = tail_index(values)
+    passed = index >= _LEAST_TAIL_INDEX
+    return Health(
+        name="tails",
+        passed=passed,
+        detail=f"tail index {index:.1f}" + ("" if passed else ": a few runs carry the mean, so its error is unknown"),
+        remedy="State the claim for a quantile, with sc.quantile.",
+        wants="runs" if values.shape[1] < 8192 else None,  # in a small sample, a light tail can look heavy
+    )
+
+
+def carried_by_many(values: np.ndarray) -> int:
+    """How many leading checkpoints have a mean that does not rest on a small share of the runs."""
+    alike = np.ptp(values, 1) == 0
+    rare = (effective_share(values) < _LEAST_SHARE) & ~alike
+    return int(np.argmax(rare)) if rare.any() else len(values)
+
+
+def scale_of(level: np.ndarray) -> float:
+    """The size that round-off is relative to. An early explosion that later dies away does not count."""
+    sizes = abs(level[np.isfinite(level) & (level != 0)])
+    return float(min(sizes.max(), 1e3 * sizes[0])) if sizes.size else 0.0
+
+
+def above_floor(level: np.ndarray) -> tuple[int, Health]:
+    """How many leading checkpoints stand clear of round-off."""
+    size, floor = abs(level), 1e-280  # just above underflow
+    last = size[-4:].max()
+    if last <= min(ROUND_OFF * scale_of(level), 1e-9) and (level[-4:].min() <= 0 or size[-1] > 0.9 * size[-5:][0]):
+        grain = size[size > 0].min(initial=np.inf)  # a curve that ends at exactly 0 was coarse just before
+        floor = max(floor, 1e3 * last, 1e3 * grain if grain < ROUND_OFF * scale_of(level) else 0)
+    clear = int(np.max(np.flatnonzero(size > floor), initial=-1)) + 1
+    detail = "not reached" if clear == len(level) else "the metric falls to round-off, and the window ends there"
+    return clear, Health(name="floating-point floor", passed=True, detail=detail)
+
+
+def transient_dead(values: np.ndarray, curve: Curve, clock: np.ndarray, decay: Statistic, needed: float, z: float = 2.5) -> Health:
+    """Would the error still decay at the `needed` exponent once the start is forgotten?
+
+    While a transient dominates, runs barely change their rank from one checkpoint to a later one. Their churn is the
+    fresh noise's share of the state, so if it grows with exponent g, the noise floor of a squared error decays with
+    exponent `decay` − 2g, and will take over.
+    """
+    lag = max(len(values) // 4, 1)
+    relative = abs(values) / np.exp(curve.log)[:, None]
+    churn = abs(relative[lag:] - relative[:-lag]) / (relative[lag:] + relative[:-lag] + 1e-300)
+    if values.shape[1] == 1 or churn.mean(1).min() < 1e-12:
+        return Health(name="transient", passed=True, detail="no noise to take over")
+    growth = Curve.of_mean(churn).decay(clock[lag:]) * -1
+    # The second test allows for metrics of up to fourth degree.
+    passed = (decay - growth * 2).low(z) > needed and (decay - growth * 4).high(3) > needed
+    noisy = growth.low(4) < 0 or (decay - growth * 2).error > 0.01
+    return Health(
+        name="transient",
+        passed=passed,
+        detail="the start no longer sets the decay" if passed else "a transient may still set the decay, and noise is gaining on it",
+        remedy="Start nearer the limit, or use a longer horizon.",
+        wants="runs" if noisy else "steps",
+    )

@@ -1,0 +1,57 @@
+"""What every law has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from stochcheck.engine.sampling import Recording, Samples, Source
+from stochcheck.errors import StochcheckError
+from stochcheck.verdict import Evidence
+
+
+def doubling(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
+    return (first, *doubling(first * factor, last, factor)) if first <= last else ()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Every look that may be taken, fixed before any run is seen. The error rate is split over those within budget.
+
+    The first look has the fewest runs, and the longest affordable horizon up to `first_steps`.
+    """
+
+    runs: tuple[int, ...] = doubling(256, 2**17)
+    steps: tuple[int, ...] = doubling(2**8, 2**26, 4)
+    first_steps: int = 2**16
+
+    @classmethod
+    def fixed(cls, steps: int, runs: tuple[int, ...] = doubling(256, 2**20)) -> "Schedule":
+        return cls(runs, (steps,), steps)
+
+
+class Law(ABC):
+    """A statement about runs. Subclass it to add a law of your own."""
+
+    recordings: Sequence[Recording] = ()
+    schedule = Schedule()
+
+    @abstractmethod
+    def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
+        """The verdict on one sample for each recording. Sampling error may make it wrong with chance `alpha` at most."""
+
+    def __bool__(self) -> bool:
+        raise StochcheckError("a law is not true or false until it is run. Return it from a claim, or call sc.check(law)")
+
+
+def require_source(source: Any, *functions: Any) -> None:
+    if not isinstance(source, Source):
+        raise StochcheckError(f"a law needs an sc.Process first, not {type(source).__name__}")
+    for function in functions:
+        if not callable(function):
+            raise StochcheckError(f"a metric or event is a function, as in `lambda s: s.x @ s.x`, not {function!r:.40}")
+
+
+def require_scalar(samples: Samples, name: str) -> None:
+    if samples[name].ndim != 2:
+        raise StochcheckError(f"this law needs a metric that is one number, not an array of shape {samples[name].shape[2:]}")

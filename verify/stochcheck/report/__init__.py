@@ -1,0 +1,1 @@
+"""Results to text, pages and files for papers."""

@@ -1,0 +1,1 @@
+"""Finds claims, spends the budget on them, and records what came out."""

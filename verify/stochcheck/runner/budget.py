@@ -1,0 +1,67 @@
+"""The one loop that asks for more samples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stochcheck.engine.sampling import Sampler
+from stochcheck.laws.law import Law
+from stochcheck.runner.settings import PROFILES
+from stochcheck.verdict import Evidence, Verdict, Want
+
+Look = tuple[int, int]  # runs and steps
+_IDLE_RUNS = 32  # a lone run leaves most of a block, and every other core, idle
+
+
+def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) -> Evidence:
+    """Look until the law decides or the profile's cap is met.
+
+    Which look comes next depends on the data. That is safe because all possible looks are fixed first, and share `alpha`.
+    """
+    if not samplers:
+        return law.judge([], alpha)
+    deterministic = all(sampler.deterministic for sampler in samplers)
+    cost, cap, schedule = sum(sampler.cost for sampler in samplers), PROFILES[profile], law.schedule
+    run_counts = (1,) if deterministic else schedule.runs
+
+    def work(looks: Sequence[Look]) -> float:
+        """Runs are continued, never restarted, so each is charged once, for its longest horizon."""
+        counts = sorted({runs for runs, _ in looks})
+        horizons = [max(steps for runs, steps in looks if runs >= count) for count in counts]
+        return cost * float(np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0) @ np.array(horizons, float))
+
+    possible = [(runs, steps) for runs in run_counts for steps in schedule.steps if work([(runs, steps)]) <= cap]
+    if not possible:
+        least = work([(run_counts[0], schedule.steps[0])])
+        reason = f"the smallest look takes {least:.1g} coordinate-steps, and the {profile} profile allows {cap:.0g}"
+        return Evidence().inconclusive(reason, _more(profile, "Use a smaller instance."))
+    first = max(steps for _, steps in possible if steps <= max(schedule.first_steps, schedule.steps[0]))
+    possible = [look for look in possible if look[1] >= first]
+
+    def following(look: Look, wants: Want | None) -> Look | None:
+        # A longer horizon starts again from few runs: it may need no more, and the rest can still be continued.
+        later = [each for each in possible if each[1] > look[1]] if wants == "steps" else []
+        larger = [each for each in possible if each[1] == look[1] and each[0] > look[0]] if wants == "runs" else []
+        return next((each for each in sorted(later or larger)[:1] if work([*taken, each]) <= cap), None)
+
+    taken: list[Look] = []
+    look: Look | None = (run_counts[0], first)
+    provisional = None
+    while look:
+        taken.append(look)
+        samples = [sampler.sample(*look) for sampler in samplers]
+        with np.errstate(all="ignore"):
+            evidence = law.judge(samples, alpha / len(possible))
+        evidence = evidence.but(error_rate=0.0 if deterministic else alpha, runs=evidence.runs or look[0])
+        provisional = evidence if evidence.verdict == Verdict.SUPPORTED else provisional
+        look = following(look, evidence.wants)
+    if evidence.verdict != Verdict.INCONCLUSIVE or not evidence.wants:
+        return evidence.but(wants=None)
+    if provisional and evidence.wants == "runs":  # a longer look was only a bonus, and ran out of budget
+        return provisional.but(wants=None)
+    return evidence.but(remedy=_more(profile, evidence.remedy))
+
+
+def _more(profile: str, remedy: str) -> str:
+    larger = [name for name, cap in PROFILES.items() if cap > PROFILES[profile]]
+    return f"{remedy} The {profile} profile's budget is spent" + (f": try --profile {larger[0]}." if larger else ".")

@@ -1,0 +1,148 @@
+"""Where claims come from: installed plugins, files and folders."""
+
+import fnmatch
+import hashlib
+import importlib
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib import metadata
+from pathlib import Path
+from types import ModuleType
+
+from stochcheck.definition import Claim
+from stochcheck.errors import StochcheckError, explain, near_matches
+
+GROUP = "stochcheck.claims"
+
+
+@dataclass
+class Found:
+    """`problems` names what was asked for and could not be loaded; `skipped`, broken plugins that were not asked for."""
+
+    claims: dict[str, Claim] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def add(self, name: str, load: Callable[[], ModuleType]) -> ModuleType | None:
+        try:
+            module = load()
+        except (Exception, SystemExit) as error:
+            self.problems.append(f"cannot load {name}: {explain(error)}")
+            return None
+        for claim in claims_in(module):
+            first = self.claims.setdefault(claim.id, claim)
+            if not same_claim(first, claim) and (clash := duplicate_message(first, claim)) not in self.problems:
+                self.problems.append(clash)
+        return module
+
+
+def same_claim(first: Claim, second: Claim) -> bool:
+    """The same definition, though its file may have been imported twice."""
+    return (first.file, first.function.__code__) == (second.file, second.function.__code__) and (
+        first is second or first.function.__globals__ is not second.function.__globals__
+    )
+
+
+def duplicate_message(first: Claim, second: Claim) -> str:
+    places = " and ".join(f"{each.file}, line {each.function.__code__.co_firstlineno}" for each in (first, second))
+    return f"the id {first.id} is used twice, in {places}. Rename one"
+
+
+def claims_in(module: ModuleType) -> Iterator[Claim]:
+    """A module's claims, including those in its lists and tuples."""
+    for value in list(vars(module).values()):
+        yield from (each for each in (value if type(value) in (list, tuple) else [value]) if isinstance(each, Claim))
+
+
+def find(targets: Sequence[str]) -> Found:
+    """Files and folders give their claims, and ids and globs choose among those; with no file, among the installed."""
+    paths = [Path(target) for target in targets if Path(target).exists() or target.endswith(".py")]
+    patterns = [target for target in targets if Path(target) not in paths]
+    found = Found()
+    for path in paths:
+        _add_path(found, path)
+    own, own_problems = dict(found.claims), len(found.problems)
+    chosen = {} if any(fnmatch.filter(own, pattern) for pattern in patterns) else dict(own)
+    if not paths or any(not fnmatch.filter(own, pattern) for pattern in patterns):
+        _add_installed(found)
+    for pattern in patterns:
+        matches = fnmatch.filter(own, pattern) or fnmatch.filter(found.claims, pattern)
+        if not matches:
+            families = {f"{id.rsplit('/', 1)[0]}/*" for id in found.claims if "/" in id}
+            hint = f"Did you mean '{pattern.rstrip('/')}/*'?" if f"{pattern.rstrip('/')}/*" in families else ""
+            raise StochcheckError("\n".join([f"no claim matches {pattern!r}. {hint or near_matches(pattern, found.claims)}", *found.problems]))
+        chosen |= {id: found.claims[id] for id in matches}
+    if not targets:
+        return found
+    clashes = [text for text in found.problems[own_problems:] if any(text.startswith(f"the id {id} ") for id in chosen)]
+    # A glob may have been meant to match the claims of a plugin that failed to load.
+    asked = found.problems if any("*" in pattern for pattern in patterns) else found.problems[:own_problems] + clashes
+    return Found(chosen, asked, [text for text in found.problems if text not in asked])
+
+
+def _add_path(found: Found, path: Path) -> None:
+    if not path.exists():
+        raise StochcheckError(f"there is no file {path}. {near_matches(path.name, (f.name for f in path.parent.glob('*.py')))}")
+    if path.is_file() and path.suffix != ".py":
+        raise StochcheckError(f"{path} is not a Python file. Claims are read from .py files")
+    modules = [found.add(str(file), partial(load_file, file)) for file in ([path] if path.is_file() else claim_files(path))]
+    if None not in modules and not any(any(claims_in(module)) for module in modules if module):
+        found.problems.append(f"{path} has no claims. Mark a function with @sc.claim(id)")
+
+
+def claim_files(folder: Path) -> list[Path]:
+    """Importing a file runs it, so scripts that never mention a claim, and virtual environments, are left alone."""
+    return [
+        file
+        for file in sorted(folder.rglob("*.py"))
+        if not any(part.startswith(".") or part == "site-packages" for part in file.relative_to(folder).parts)
+        and mentions_claims(file)
+    ]
+
+
+def mentions_claims(file: Path) -> bool:
+    text = file.read_bytes()
+    return b"stochcheck" in text and (b"claim" in text or b"suite" in text)
+
+
+def load_file(file: Path) -> ModuleType:
+    """Import a file as Python would from its own folder, or from the root of its package."""
+    file = file.resolve()
+    root = next(parent for parent in file.parents if not (parent / "__init__.py").exists())
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    name = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    top = importlib.util.find_spec(name.split(".")[0]) if name.split(".")[0].isidentifier() else None
+    if top and top.origin and Path(top.origin).resolve() in (file, root / name.split(".")[0] / "__init__.py"):
+        return importlib.import_module(name)
+    # Its own name is taken, or is not a name at all.
+    name = f"_stochcheck_{hashlib.sha256(bytes(file)).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _add_installed(found: Found) -> None:
+    def scan(name: str) -> None:
+        module = found.add(f"the plugin module {name}", partial(importlib.import_module, name))
+        for inner in pkgutil.iter_modules(getattr(module, "__path__", [])):
+            if inner.name != "__main__":
+                scan(f"{name}.{inner.name}")
+
+    for module in _plugin_modules():
+        scan(module)
+
+
+@cache
+def _plugin_modules() -> list[str]:
+    return sorted({entry.module for entry in metadata.entry_points(group=GROUP)})
+
+
+def is_installed(claim: Claim) -> bool:
+    return any(f"{claim.function.__module__}.".startswith(f"{module}.") for module in _plugin_modules())
