@@ -1,0 +1,1 @@
+"""The catalogue: an ordinary plugin, with a folder for each source."""

@@ -34,3 +34,8 @@ from .verdict import Evidence as Evidence
 from .verdict import Figure as Figure
 from .verdict import Series as Series
 from .verdict import Field as Field
+from .laws.comparison import increasing as increasing
+from .library import descent as descent
+from .library import noise as noise
+from .library import objectives as objectives
+from .library import schedules as schedules

@@ -61,6 +61,10 @@ class Field(Record, kw_only=True):
     heights: list[Number] = []
     verdicts: list[Verdict] = []
 
+    @classmethod
+    def of(cls, x: Any, y: Any, heights: Any) -> Field:
+        return cls(x=numbers(x), y=numbers(y), heights=numbers(heights))
+
 
 class Figure(Record, kw_only=True):
     title: str

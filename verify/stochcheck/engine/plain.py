@@ -1,6 +1,6 @@
 """The plain run: a step on a SimpleNamespace and a real Generator. It defines what a step means."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,14 +9,14 @@ from stochcheck.engine.process import Process, child
 from stochcheck.errors import StepError, near_matches
 
 
-def plain_runs(process: Process, seed: np.random.SeedSequence, runs: int, steps: int) -> Iterator[SimpleNamespace]:
-    """Each run's last state. A step's own exceptions pass through, traceback and all, for the debugger."""
-    random = process.random_starts(seed, range(runs))
-    for run in range(runs):
-        starts = process.example | {name: values[run] for name, values in random.items()}
-        s = SimpleNamespace(**{name: np.array(start)[()] for name, start in starts.items()})
-        rng = np.random.Generator(np.random.SFC64(child(seed, 2, run)))
-        for n in range(1, steps + 1):
+def plain_run(process: Process, seed: np.random.SeedSequence, run: int, stops: Sequence[int]) -> list[dict[str, np.ndarray]]:
+    """One run's fields after each of `stops`. A step's own exceptions pass through, traceback and all."""
+    starts = process.example | {name: values[0] for name, values in process.random_starts(seed, range(run, run + 1)).items()}
+    s = SimpleNamespace(**{name: np.array(start)[()] for name, start in starts.items()})
+    rng = np.random.Generator(np.random.SFC64(child(seed, 2, run)))
+    states = []
+    for done, stop in zip([0, *stops], stops, strict=False):
+        for n in range(done + 1, stop + 1):
             process.step(s, n, rng)
             for name, value in vars(s).items():
                 if name not in starts:
@@ -26,4 +26,5 @@ def plain_runs(process: Process, seed: np.random.SeedSequence, runs: int, steps:
                         f"s.{name} starts with shape {starts[name].shape} and has shape {np.shape(value)} after step {n}"
                         f"\n  at {process.where}\n  A field keeps its shape."
                     )
-        yield s
+        states.append({name: np.array(value) for name, value in vars(s).items()})
+    return states

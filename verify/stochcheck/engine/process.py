@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,21 @@ class Process:
 
     @property
     def where(self) -> str:
-        return code_line(self.step.__code__) if hasattr(self.step, "__code__") else repr(self.step)
+        return code_line(inspect.unwrap(self.step).__code__) if hasattr(self.step, "__code__") else repr(self.step)
+
+    def tracking(self, update: Callable[[Any, Any, Any], object], /, **fields: Any) -> Process:
+        """The same process with more fields, which `update(before, s, n)` assigns after each step."""
+        from stochcheck.engine.probes import ReadOnly
+
+        if taken := fields.keys() & self.fields.keys():
+            raise StochcheckError(f"the process already has a field {taken.pop()}")
+
+        def step(s: Any, n: Any, rng: Any) -> None:
+            before = ReadOnly(s, [*self.fields, *fields])
+            self.step(s, n, rng)
+            update(before, s, n)
+
+        return Process(functools.wraps(self.step)(step), **self.fields, **fields)
 
     def sampler(self, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> Sampler:
         from stochcheck.engine.sampler import ProcessSampler

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -84,11 +84,11 @@ def _mirrored(recording: Any, observed: Observable, antithetic: bool) -> list[An
     return [recording, replace(recording, mirror=True)] if antithetic else [recording]
 
 
-def _curve(label: str, n: np.ndarray, values: np.ndarray, alpha: float) -> Series:
+def mean_series(label: str, n: np.ndarray, values: np.ndarray, alpha: float) -> Series:
     return Series.of(label, n, *intervals.mean(values, alpha))
 
 
-def _figure(title: str, *series: Series) -> Figure:
+def means_figure(title: str, *series: Series) -> Figure:
     positive = all(y is not None and y > 0 for each in series for y in each.y)
     return Figure(title=title, y_label="mean", series=list(series), log_y=positive)
 
@@ -101,10 +101,6 @@ class MeanAt(Quantity):
         self.recordings = _mirrored(observed.recording({"value": At(observed.metric)}, also=(steps,), last=steps), observed, antithetic)
         self.schedule = Schedule.fixed(steps)
 
-    def is_below(self, other: MeanAt, *, noise: Literal["common", "independent"] = "common", names: tuple[str, str] = ("first", "second")) -> Law:
-        """This mean is strictly less than the other. With common noise, run k of each sees the same draws."""
-        return Comparison(self, other, noise, names)
-
     def paths(self, samples: Sequence[Samples]) -> tuple[np.ndarray, Evidence]:
         require_scalar(samples[0], "value")
         kept, evidence = self.observed.survivors(samples[0], open_ended=False)
@@ -116,7 +112,7 @@ class MeanAt(Quantity):
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
         evidence = evidence.checked(health.light_tails(values[-1:]))
-        evidence = evidence.but(figures=[_figure("The mean", _curve("mean", samples[0].n, values, alpha))])
+        evidence = evidence.but(figures=[means_figure("The mean", mean_series("mean", samples[0].n, values, alpha))])
         return Estimate(*(float(each[0]) for each in intervals.mean(values[-1:], alpha)), evidence)  # type: ignore[call-arg, arg-type]
 
 
@@ -143,45 +139,5 @@ class LongRunMean(Quantity):
         drift = abs(centre[1]) if low[1] > 0 or high[1] < 0 else 0.0
         forgotten = memory.forgotten(kept, kept.steps)
         evidence = evidence.checked(health.light_tails(late[None]), forgotten)
-        evidence = evidence.but(figures=[_figure("The mean over time", _curve("mean", kept.n, values, alpha))])
+        evidence = evidence.but(figures=[means_figure("The mean over time", mean_series("mean", kept.n, values, alpha))])
         return Estimate(float(centre[0]), float(low[0] - drift), float(high[0] + drift), evidence, "steps")
-
-
-class Comparison(Law):
-    def __init__(self, first: MeanAt, second: MeanAt, noise: str, names: tuple[str, str]) -> None:
-        if not isinstance(second, MeanAt):
-            raise StochcheckError("compare with another mean at a step, as in sc.mean(other, metric).at(1000)")
-        if noise not in ("common", "independent"):
-            raise StochcheckError(f"noise must be 'common' or 'independent', not {noise!r}")
-        if first.observed.condition or second.observed.condition:
-            raise StochcheckError("a paired comparison cannot be conditioned on an event: the pairs would come apart")
-        self._sides, self._names = (first, second), names
-        streams = [replace(recording, stream=int(noise == "independent")) for recording in second.recordings]
-        self.recordings, self.schedule = [*first.recordings, *streams], Schedule.fixed(max(first.steps, second.steps))
-
-    def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        split = len(self._sides[0].recordings)
-        parts = samples[:split], samples[split:]
-        (first, evidence), (second, other) = (side.paths(part) for side, part in zip(self._sides, parts, strict=True))
-        evidence = evidence.checked(*(check for check in other.health if not check.passed))
-        if not healthy(evidence):
-            return evidence.blocked()
-        differences = (first[-1] - second[-1])[None]
-        centre, low, high = (float(each[0]) for each in intervals.mean(differences, alpha))
-        curves = [_curve(*each, alpha) for each in zip(self._names, (part[0].n for part in parts), (first, second), strict=True)]
-        evidence = evidence.checked(health.light_tails(differences)).but(
-            quantity="difference of the means",
-            estimate=centre,
-            interval=(low, high),
-            runs=differences.shape[1],
-            resolution=f"a difference of {(high - low) / 2:.2g}",
-            slack=-centre / (abs(first[-1].mean()) + abs(second[-1].mean()) + 1e-300),
-            figures=[_figure("The two means", *curves)],
-        )
-        seen = f"{self._names[0]} gives {first[-1].mean():.4g} and {self._names[1]} {second[-1].mean():.4g}"
-        seen += f", a difference of {centre:.3g} [{low:.3g}, {high:.3g}]"
-        if high < 0:
-            return evidence.supported(seen)
-        if low >= 0:
-            return evidence.refuted(seen)
-        return evidence.inconclusive(f"{seen}, which may have either sign", "Use more runs, or antithetic pairs.", "runs")

@@ -1,13 +1,14 @@
 """What every law has in common."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError
-from stochcheck.verdict import Evidence
+from stochcheck.verdict import Evidence, Figure
 
 
 def doubling(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
@@ -24,6 +25,7 @@ class Schedule:
     runs: tuple[int, ...] = doubling(256, 2**17)
     steps: tuple[int, ...] = doubling(2**8, 2**26, 4)
     first_steps: int = 2**16
+    prescribed: bool = False  # an experiment's own size: one look, as large as ten times the cap allows
 
     @classmethod
     def fixed(cls, steps: int, runs: tuple[int, ...] = doubling(256, 2**20)) -> "Schedule":
@@ -35,6 +37,13 @@ class Law(ABC):
 
     recordings: Sequence[Recording] = ()
     schedule = Schedule()
+    illustrations: tuple[Callable[[], Figure], ...] = ()
+
+    def showing(self, *figures: Callable[[], Figure]) -> Self:
+        """The same law, with more figures in the report. Each is a function, called once the verdict is in."""
+        shown = copy.copy(self)
+        shown.illustrations = (*self.illustrations, *figures)
+        return shown
 
     @abstractmethod
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:

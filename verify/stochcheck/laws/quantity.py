@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,12 @@ class Quantity(ABC):
     def equals(self, value: float) -> Law:
         """Supported once the interval lies within 5% of `value`; refuted once it excludes `value`."""
         return Threshold(self, "equal to", value)
+
+    def is_below(self, other: Quantity, **options: Any) -> Law:
+        """Strictly less than `other`. The options are those of `sc.increasing`."""
+        from stochcheck.laws.comparison import increasing
+
+        return increasing({"the first": self, "the second": other}, **options)
 
 
 class Threshold(Law):

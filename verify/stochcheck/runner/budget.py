@@ -22,7 +22,7 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         return law.judge([], alpha)
     deterministic = all(sampler.deterministic for sampler in samplers)
     cost, cap, schedule = sum(sampler.cost for sampler in samplers), PROFILES[profile], law.schedule
-    run_counts = (1,) if deterministic else schedule.runs
+    run_counts, cap = (1,) if deterministic else schedule.runs, cap * (10 if schedule.prescribed else 1)
 
     def work(looks: Sequence[Look]) -> float:
         """Runs are continued, never restarted, so each is charged once, for its longest horizon."""
@@ -36,7 +36,7 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         reason = f"the smallest look takes {least:.1g} coordinate-steps, and the {profile} profile allows {cap:.0g}"
         return Evidence().inconclusive(reason, _more(profile, "Use a smaller instance."))
     first = max(steps for _, steps in possible if steps <= max(schedule.first_steps, schedule.steps[0]))
-    possible = [look for look in possible if look[1] >= first]
+    possible = [max(possible)] if schedule.prescribed else [look for look in possible if look[1] >= first]
 
     def following(look: Look, wants: Want | None) -> Look | None:
         # A longer horizon starts again from few runs: it may need no more, and the rest can still be continued.
@@ -45,7 +45,7 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         return next((each for each in sorted(later or larger)[:1] if work([*taken, each]) <= cap), None)
 
     taken: list[Look] = []
-    look: Look | None = (run_counts[0], first)
+    look: Look | None = min(possible)
     provisional = None
     while look:
         taken.append(look)

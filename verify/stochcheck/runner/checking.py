@@ -122,7 +122,8 @@ class Checker:
         alpha, evidence = ERROR_RATE / len(self.instances) / len(laws), []
         for name, law in laws.items():
             samplers = [self._sampler(recording, seed) for recording in law.recordings]
-            evidence.append(decide(law, samplers, self._settings.profile, alpha).but(name=name))
+            found = decide(law, samplers, self._settings.profile, alpha)
+            evidence.append(found.but(name=name, figures=[*found.figures, *(draw() for draw in law.illustrations)]))
             if stop_at_refutation and evidence[-1].verdict == Verdict.REFUTED:
                 break
         return evidence

@@ -127,14 +127,18 @@ def power(x: Value, y: Value) -> Value:
     """The error grows with |y ln x|, to 2e-13 of the result near overflow."""
     code = x.code
     x, result = x.spread(), code.variable(code.constant(0.0, "double").spread())
-    # The exponent is an argument, not structure, so the commonest ones are picked out as the kernel runs.
-    exact = {0.5: lambda: x.apply("sqrt"), 1.0: lambda: x, 2.0: lambda: x * x, -1.0: lambda: 1.0 / x}
-    general = code.constant(1, "i1")
-    for exponent, formula in exact.items() if y.width == 1 else ():
-        with code.only_if(y.equals(exponent)):
-            result.store(formula())
-        general = general & y.differs(exponent)
-    with code.only_if(general):
+    # The exponent is an argument, not structure, so small multiples of 1/2 are picked out as the kernel runs.
+    simple = (y * 2.0).equals((y * 2.0).apply("floor")) & (abs(y) <= 8.0) if y.width == 1 else code.constant(0, "i1")
+    if y.width == 1:
+        with code.only_if(simple):
+            result.store(code.constant(1.0, "double"))
+            with code.only_if(y.differs(y.apply("floor"))):
+                result.store(x.apply("sqrt"))
+            with code.loop(0, abs(y).cast("fptosi", "i64")):
+                result.store(result.load() * x)
+            with code.only_if(y < 0.0):
+                result.store(1.0 / result.load())
+    with code.only_if(~simple):
         product = y * _log(x)
         scale, rest = _exp_parts(product)
         # Whole powers may be exact, as 10.0**2 is, and a step may rely on that.

@@ -48,8 +48,9 @@ class Plan:
             return 0
         if statement.op in ("read", "view"):
             return _GATHER * statement.size if statement.args[1:] else 0
-        size = statement.args[0].size if statement.op == "reduce" else statement.size
-        return size * _EFFORT.get(statement.detail, 1)
+        if statement.op == "reduce":  # it stays in registers
+            return statement.args[0].size // 2 + 1
+        return statement.size * _EFFORT.get(statement.detail, 1)
 
     def _note_loops(self, block: Block, loops: tuple[Repeat, ...]) -> None:
         for statement in block:

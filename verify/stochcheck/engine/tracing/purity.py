@@ -87,7 +87,7 @@ def _token(thing: Any) -> object:
 
 
 def _is_library(function: types.FunctionType) -> bool:
-    return str(function.__module__).startswith(("stochcheck.", *_OPAQUE))
+    return str(function.__globals__.get("__name__")).startswith(("stochcheck.", *_OPAQUE))
 
 
 def _variables(function: types.FunctionType) -> dict[str, Any]:
