@@ -62,7 +62,7 @@ def normals_from(words):
         for half, normal in enumerate(streams.normal_pair(Array(memory, LANES, "i64").load(block))):
             Array(code.parameters["scratch"], LANES).store(normal, block + half * (len(words) // LANES))
     out, kernel = np.zeros((2, len(words))), jit.Kernel(bytes(8) + jit.machine_code(str(code)))
-    kernel.call(words.ctypes.data, None, out.ctypes.data_as(ctypes.c_void_p), None, None, 0, 0, 0, 0)
+    kernel.call(words.ctypes.data, None, out.ctypes.data_as(ctypes.c_void_p), None, None, 0, 0, 0, 0, 0)
     return out
 
 

@@ -106,7 +106,7 @@ def test_a_cache_that_cannot_be_written_costs_only_time(compilations, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-@pytest.mark.parametrize("rounds", [1, 10**15])
+@pytest.mark.parametrize("rounds", [1, 10**8])
 def test_ctrl_c_stops_a_run_that_would_take_years(rounds):
     def step(s, n, rng):
         sc.repeat(rounds, lambda: setattr(s, "x", s.x + rng.random()))

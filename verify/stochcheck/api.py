@@ -7,9 +7,8 @@ from stochcheck.laws.law import Law
 from stochcheck.report import terminal
 from stochcheck.results import ClaimResult
 from stochcheck.runner.checking import Checker
-from stochcheck.runner.discovery import find
+from stochcheck.runner.discovery import find_one
 from stochcheck.runner.settings import Settings
-from stochcheck.errors import StochcheckError
 
 
 class Outcome(ClaimResult, kw_only=True):
@@ -30,10 +29,7 @@ class Outcome(ClaimResult, kw_only=True):
 def check(what: Claim | Law | dict[str, Law] | str, /, *, seed: int = 0, profile: str = "default", **params: Any) -> Outcome:
     """Check a claim, the id of an installed one, or a bare law. Other keywords set parameters, as `--set` does."""
     if isinstance(what, str):
-        matches = list(find([what]).claims.values())
-        if len(matches) != 1:
-            raise StochcheckError(f"sc.check takes one claim, and {what!r} names {len(matches)}")
-        chosen = matches[0]
+        chosen = find_one(what)
     else:
         chosen = what if isinstance(what, Claim) else claim("law")(lambda: what)
     chosen.require_known(params, "sc.check")

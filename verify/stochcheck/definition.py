@@ -38,6 +38,7 @@ class Claim:
     covers: tuple[str, ...]
     correction: str
     controls: list[Control] = field(default_factory=list)
+    home: str | None = None  # the file that made it, if that is not the one that defines its function
 
     def __call__(self, *args: Any, **params: Any) -> Any:
         return self.function(*args, **params)
@@ -67,7 +68,7 @@ class Claim:
 
     @property
     def file(self) -> Path:
-        return Path(inspect.unwrap(self.function).__code__.co_filename).resolve()
+        return Path(self.home or inspect.unwrap(self.function).__code__.co_filename).resolve()
 
     @property
     def code(self) -> str:

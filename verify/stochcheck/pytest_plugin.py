@@ -28,6 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default="default",
         help="the cap on work for each instance",
     )
+    group.addoption("--stochcheck-cache", action="store_true", help="accept verdicts from the cache of finished work")
     group.addoption("--stochcheck-report", type=Path, metavar="DIR", help="write results.json and index.html to DIR")
     parser.addini("stochcheck_paths", "files and folders whose claims are collected", type="paths")
 
@@ -91,7 +92,7 @@ def _items(collector: pytest.Collector, claim: Claim) -> Iterator[pytest.Item]:
 def _settings(config: pytest.Config) -> Settings:
     from stochcheck.runner.settings import Settings
 
-    return Settings(config.option.stochcheck_seed, config.option.stochcheck_profile)
+    return Settings(config.option.stochcheck_seed, config.option.stochcheck_profile, cache=config.option.stochcheck_cache)
 
 
 class ClaimItem(pytest.Item):

@@ -37,6 +37,10 @@ class InstanceResult(Record, kw_only=True):
     assumptions: list[Assumption] = []
     evidence: list[Evidence] = []  # one for each law
 
+    @property
+    def slack(self) -> float:
+        return min((each.slack for each in self.evidence if each.slack is not None and not np.isnan(each.slack)), default=np.inf)
+
 
 class ControlResult(Record, kw_only=True):
     name: str
@@ -80,7 +84,7 @@ class ClaimResult(ClaimInfo, kw_only=True):
         alike = [each for each in self.instances if each.verdict == self.verdict]
         if self.verdict != Verdict.SUPPORTED:
             return next(iter(alike), None)
-        return min(alike, key=lambda each: min(e.slack if e.slack is not None else np.inf for e in each.evidence), default=None)
+        return min(alike, key=lambda each: each.slack, default=None)
 
 
 class Provenance(Record, kw_only=True):

@@ -81,6 +81,7 @@ class ProofStep(Record, kw_only=True):
     statement: str  # LaTeX
     verdict: Verdict
     method: str
+    given: str = ""  # LaTeX: the hypotheses, on the first step
 
 
 class Health(Record, kw_only=True):

@@ -42,7 +42,7 @@ converges.control("constant-steps", p=0.0, gamma=0.05)
     "sgd/threshold",
     statement=r"p > 1/q \quad\Longrightarrow\quad X_n \to \mathcal{X}^* \quad\text{a.s.}",
     source=f"{PAPER}, beyond Theorem 2",
-    instances=cases("p nu", (0.24, 6.0), (0.33, 4.0), (0.9, 1.5)),
+    instances=cases("p nu", (0.24, 6.0), (0.28, 5.0), (0.33, 4.0)),
 )
 def threshold(p: float, nu: float) -> sc.Law:
     """With Student-t noise, runs converge for p > 1/ν, which is wider than the paper's p > 2/(ν + 2).

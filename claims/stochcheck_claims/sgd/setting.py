@@ -96,3 +96,15 @@ FAMILY = cases(
     ("rotated ring", 5, "minibatch", 0.75, 2.0),
     ("ring", 8, "state-dependent", 1.0, 4.0),
 )
+
+
+def erratum(name: str, statement: str, where: str, correction: str, **options: Any) -> Any:
+    """A statement as printed, which is expected to be refuted."""
+    return sc.claim(
+        f"sgd/errata/{name}",
+        statement=statement,
+        source=f"{PAPER}, {where}",
+        expected="refuted",
+        correction=f"sgd/{correction}",
+        **options,
+    )

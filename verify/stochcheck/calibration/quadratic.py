@@ -12,6 +12,7 @@ from stochcheck.engine.probes import At, Total
 from stochcheck.engine.process import Process, child
 from stochcheck.engine.sampling import Recording, Samples, Twins
 from stochcheck.engine.twins import RUNS, twin_times
+from stochcheck.engine.workers import Workers
 from stochcheck.laws.law import Schedule
 from stochcheck.laws.observable import counted_steps
 
@@ -57,8 +58,8 @@ class Quadratic:
             shrink, variance = shrink * kept, variance * kept**2 + size**2 * (1 - kept**2) / (1 - factor**2)
         return shrink, np.sqrt(variance) * np.array(self.noise)
 
-    def sampler(self, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> _Jumping:
-        return _Jumping(self, recording, seed, threads)
+    def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> _Jumping:
+        return _Jumping(self, recording, seed, workers)
 
 
 class _Jumping:
@@ -67,11 +68,11 @@ class _Jumping:
     It averages at most 64 steps between checkpoints, so it is noisier than the engine, never less noisy.
     """
 
-    deterministic = False
+    deterministic, first_steps, footprint = False, 2**62, (0, 1)
 
-    def __init__(self, problem: Quadratic, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> None:
+    def __init__(self, problem: Quadratic, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> None:
         self._problem, self._recording, self._seed = problem, recording, seed
-        self.cost, self.identity = problem.process.sampler(recording, seed, threads).cost, problem
+        self.cost, self.identity = problem.process.sampler(recording, seed, workers).cost, problem
         n = recording.checkpoints(Schedule().steps[-1])
         parts = counted_steps(n)
         sizes = np.array([len(part) for part in parts])
@@ -86,7 +87,7 @@ class _Jumping:
 
         process = Process(jump, x=problem.process.example["x"], total=0.0, shrink=shrink, spread=spread, goes_on=goes_on)
         totals = Recording(process, {"total": At(lambda s: s.total)}, dense=0, also=tuple(self._ends.tolist()))
-        self._inner, self._twins = process.sampler(totals, seed, threads), cache(self._make_twins)
+        self._inner, self._twins = process.sampler(totals, seed, workers), cache(self._make_twins)
 
     def sample(self, runs: int, steps: int) -> Samples:
         n = self._recording.checkpoints(steps)

@@ -2,7 +2,7 @@
 
 import click
 
-from stochcheck.cli import calibrating, reporting, running
+from stochcheck.cli import calibrating, housekeeping, reporting, running, searching
 from stochcheck.cli.common import Group
 
 
@@ -15,5 +15,8 @@ def main() -> None:
     """
 
 
-for command in (running.run, running.list_claims, reporting.report, calibrating.calibrate):
+for command in (
+    *(running.run, running.list_claims, reporting.report, searching.falsify, searching.sweep),
+    *(calibrating.calibrate, housekeeping.new, housekeeping.cache),
+):
     main.add_command(command)

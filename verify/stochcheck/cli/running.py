@@ -19,24 +19,38 @@ _FEW_CLAIMS = 3  # up to this many are shown in full
 @common.out_option
 @common.json_option
 @click.option("-v", "--verbose", is_flag=True, help="Show every instance and control.")
+@click.option("--no-cache", is_flag=True, help="Work everything out again, and keep no verdicts.")
+@click.option("--scheduler", metavar="ADDRESS", help="Spread the runs over this dask.distributed cluster.")
 def run(
-    targets: tuple[str, ...], assignments: tuple[str, ...], seed: int, profile: str, out: Path, as_json: bool, verbose: bool
+    targets: tuple[str, ...],
+    assignments: tuple[str, ...],
+    seed: int,
+    profile: str,
+    out: Path,
+    as_json: bool,
+    verbose: bool,
+    no_cache: bool,
+    scheduler: str | None,
 ) -> None:
-    """Check claims, by default every installed one, and write a report."""
+    """Check claims, by default every installed one, and write a report.
+
+    Finished work is cached, so after an interruption the same command carries on.
+    """
     from stochcheck.report import terminal
     from stochcheck.results import Results
     from stochcheck.runner.checking import Checker
+    from stochcheck.runner.cluster import connected
     from stochcheck.runner.discovery import find
     from stochcheck.runner.settings import Settings
 
-    with common.quiet_stdout(as_json):
+    with common.quiet_stdout(as_json), connected(scheduler) as cluster:
         found = find(targets)
         for problem in found.problems + found.skipped:
             click.echo(f"stochcheck: {problem}", err=True)
         claims = list(found.claims.values())
         if not claims:
             sys.exit(2)
-        settings = Settings(seed, profile, common.parse_overrides(assignments, claims))
+        settings = Settings(seed, profile, common.parse_overrides(assignments, claims), cluster, cache=not no_cache)
         common.require_writable(out)
         results = Results(claims=[], provenance=settings.provenance(), problems=found.problems + found.skipped)
         try:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stochcheck.engine.tracing import state, trace
+from stochcheck.engine.tracing.traced import Memory, Traced
 
 
 def when(condition: Any, body: Callable[[], object]) -> None:
@@ -23,6 +24,16 @@ def repeat(count: Any, body: Callable[..., object]) -> None:
     else:
         for index in range(count):
             indexed(index)
+
+
+def shared(array: Any) -> Any:
+    """A plain array in a form that a step can read at a drawn index, as if it were a field that never changes."""
+    recording = trace.active.get()
+    if recording is None:
+        return array
+    if id(array) not in recording.tables:
+        recording.tables[id(array)] = array, Traced(trace.constant(array), frozenset([Memory(captured=True)]))
+    return recording.tables[id(array)][1]
 
 
 def takes(function: Callable[..., object], count: int) -> bool:

@@ -1,43 +1,48 @@
-"""Runs of a compiled process, advanced in blocks on threads."""
+"""The runs of a compiled process."""
 
 from __future__ import annotations
 
 import copy
+import hashlib
 import math
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property
 
 import numpy as np
 
 from stochcheck.engine.codegen.ir import LANES
-from stochcheck.engine.codegen.jit import kernel_for
 from stochcheck.engine.codegen.kernel import field_slots
 from stochcheck.engine.codegen.streams import WORDS, seed_streams
 from stochcheck.engine.graph import EXACT_INTEGERS, Kind, Node
 from stochcheck.engine.probes import Probed
 from stochcheck.engine.process import child
 from stochcheck.engine.tracing.program import trace_program
+from stochcheck.engine.workers import Done, Job, Workers, aligned, spread
 from stochcheck.errors import StepError
-
-_TASKS_PER_THREAD = 2
-_WORTH_A_THREAD = 200_000  # numbers computed: below this, starting threads costs more than they save
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Compiled:
-    """A process and its probes, ready to run."""
+    """A process and its probes, ready to run. `per_run` names fields that will be set from outside."""
 
-    def __init__(self, probed: Probed) -> None:
+    def __init__(self, probed: Probed, per_run: Sequence[str] = ()) -> None:
         process = probed.process
         self.probed = probed
-        per_run = process.random_fields | (probed.starts.keys() - process.fields.keys())
-        self.program = trace_program(probed.step, probed.observe, probed.starts, per_run, process.where)
-        self.first_slot, self.slots = field_slots(self.program)
+        varying = process.random_fields | set(per_run) | (probed.starts.keys() - process.fields.keys())
+        self.program = trace_program(probed.step, probed.observe, probed.starts, varying, process.where)
+        first, self.slots = field_slots(self.program)
+        self.slots_of = {name: slice(first[cell], first[cell] + math.prod(cell.shape)) for name, cell in self.program.fields.items()}
+        self.outputs = {name: self.slots_of[probed.output(name)] for name in probed.probes}
         self.draws = any(isinstance(each, Node) and each.op == "draw" for each in self.program.statements)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of all that decides a run but its seed and its random starts."""
+        starts = [self.probed.starts[name].astype(float).tobytes() for name in self.program.fields]
+        return hashlib.sha256(b"".join([self.program.structure.encode(), self.program.constant_values.tobytes(), *starts])).digest()
+
+    @property
+    def footprint(self) -> tuple[int, int]:
+        return self.slots, sum(slots.stop - slots.start for slots in self.outputs.values())
 
 
 class Ensemble:
@@ -47,20 +52,20 @@ class Ensemble:
         self.compiled, self.runs, self.mirror, self.n = compiled, runs, mirror, 0
         self.effort = 0.0  # spent on each run so far, in additions
         blocks = -(-len(runs) // LANES)
-        self._state = _aligned(blocks * compiled.slots * LANES).reshape(blocks, compiled.slots, LANES)
+        self._state = aligned(blocks * compiled.slots * LANES).reshape(blocks, compiled.slots, LANES)
         words = seed_streams(child(seed, 0), np.arange(blocks * LANES) + runs.start)
         self._state[:, :WORDS] = words.view(float).reshape(WORDS, blocks, LANES).swapaxes(0, 1)
         random = compiled.probed.process.random_starts(seed, runs)
-        for name in compiled.program.fields:
+        for name, slots in compiled.slots_of.items():
             if name in random:
                 self[name] = random[name]
             else:
-                self._slots(name)[:] = compiled.probed.starts[name].reshape(-1, 1)
+                self._state[:, slots] = compiled.probed.starts[name].reshape(-1, 1)
 
-    def _slots(self, name: str) -> np.ndarray:
-        cell = self.compiled.program.fields[name]
-        first = self.compiled.first_slot[cell]
-        return self._state[:, first : first + math.prod(cell.shape)]
+    @property
+    def float_fields(self) -> list[str]:
+        cells = self.compiled.program.fields
+        return [name for name in self.compiled.probed.process.fields if name in cells and cells[name].kind is Kind.FLOAT]
 
     def __getitem__(self, name: str) -> np.ndarray:
         """A field, of shape (runs, *shape)."""
@@ -68,71 +73,49 @@ class Ensemble:
         if cell is None:
             shared = self.compiled.probed.starts[name]
             return np.broadcast_to(shared, (len(self.runs), *shared.shape))
-        by_run = self._slots(name).swapaxes(1, 2).copy().reshape(len(self._state) * LANES, *cell.shape)[: len(self.runs)]
+        by_block = self._state[:, self.compiled.slots_of[name]].swapaxes(1, 2).copy()
+        by_run = by_block.reshape(len(by_block) * LANES, *cell.shape)[: len(self.runs)]
         # 2**-k and n**5 are integers to the tracer, but not to int64.
         fits = cell.kind is not Kind.FLOAT and np.all((abs(by_run) <= EXACT_INTEGERS) & (by_run == np.floor(by_run)))
         return by_run.astype(cell.kind.dtype) if fits else by_run
 
     def __setitem__(self, name: str, values: np.ndarray) -> None:
-        slots = self._slots(name)
-        padded = values[np.arange(len(slots) * LANES) % len(values)]
-        slots[:] = padded.reshape(len(slots), LANES, -1).swapaxes(1, 2)
+        blocks = len(self._state)
+        padded = values if len(values) == blocks * LANES else values[np.arange(blocks * LANES) % len(values)]
+        self._state[:, self.compiled.slots_of[name]] = padded.reshape(blocks, LANES, -1).swapaxes(1, 2)
 
     def repeated(self, times: int) -> Ensemble:
         """Copies of these runs, end to end, that will all see the same draws. The runs must fill whole blocks."""
         copies = copy.copy(self)
         copies.runs = range(times * len(self.runs))
-        copies._state = _aligned(times * self._state.size).reshape(-1, *self._state.shape[1:])
+        copies._state = aligned(times * self._state.size).reshape(-1, *self._state.shape[1:])
         copies._state[:] = np.tile(self._state, (times, 1, 1))
         return copies
 
-    def advance(self, checkpoints: Sequence[int], threads: int | None = None) -> dict[str, np.ndarray]:
+    def advance(self, checkpoints: Sequence[int], workers: Workers = None) -> dict[str, np.ndarray]:
         """Step on through the checkpoints. Each probe's reports have shape (checkpoints, runs, *shape)."""
-        program, probed, blocks = self.compiled.program, self.compiled.probed, len(self._state)
-        kernel, constants = kernel_for(program), program.constant_values
-        outputs = {name: self._slots(probed.output(name)) for name in probed.probes}
-        reports = {name: np.empty((len(checkpoints), blocks, LANES, slots.shape[1])) for name, slots in outputs.items()}
-        stop, tallies = np.zeros(1, np.int64), []
+        outputs = self.compiled.outputs
+        parts = spread(self._job(checkpoints, list(outputs.values())), workers)
+        self._finish(parts, checkpoints[-1])
+        reports = {}
+        for number, name in enumerate(outputs):
+            shape = self.compiled.program.fields[self.compiled.probed.output(name)].shape
+            joined = np.concatenate([part.reports[number] for part in parts], 1)
+            reports[name] = joined.reshape(len(checkpoints), len(self._state) * LANES, *shape)[:, : len(self.runs)]
+        return reports
 
-        def work(first: int, last: int) -> tuple[int, int, str] | None:
-            scratch, tally = _aligned(kernel.scratch_size), np.zeros(4, np.int64)
-            tallies.append(tally)
-            pointers = [array.ctypes.data for array in (self._state[first], constants, scratch, stop, tally)]
-            runs = min(len(self.runs), last * LANES) - first * LANES
-            for row, (done, until) in enumerate(zip([self.n, *checkpoints], checkpoints, strict=False)):
-                kernel.call(*pointers, runs, done, until, self.mirror)
-                if tally[0]:
-                    stop[0] = 1
-                    return tally[1], self.runs[first * LANES + tally[2]], program.checks[tally[0] - 1].message
-                for name, slots in outputs.items():
-                    reports[name][row, first:last] = slots[first:last].swapaxes(1, 2)
-            return None
+    def step_once(self) -> None:
+        """On this thread, and with no checkpoint: for a caller that has work of its own between steps."""
+        self._finish([self._job([self.n + 1], []).run(observe=False)], self.n + 1)
 
-        size = self._state.size * (checkpoints[-1] - self.n)
-        workers = min(threads or all_cores(), blocks) if size > _WORTH_A_THREAD else 1
-        edges = np.linspace(0, blocks, min(blocks, workers * _TASKS_PER_THREAD if workers > 1 else 1) + 1).astype(int)
-        # The main thread only waits, so that Ctrl-C reaches it at once.
-        with ThreadPoolExecutor(workers) as pool:
-            try:
-                tasks = [pool.submit(work, int(a), int(b)) for a, b in zip(edges, edges[1:], strict=False)]
-                while wait(tasks, timeout=0.2).not_done:
-                    pass
-            finally:
-                stop[0] = 1
-        if faults := [fault for task in tasks if (fault := task.result())]:
-            n, run, message = min(faults)
-            raise StepError(f"at step {n} of run {run}, {message}")
-        self.n = checkpoints[-1]
-        self.effort += sum(int(tally[3]) for tally in tallies) / blocks
-        shapes = {name: program.fields[probed.output(name)].shape for name in reports}
-        return {
-            name: values.reshape(len(checkpoints), blocks * LANES, *shapes[name])[:, : len(self.runs)]
-            for name, values in reports.items()
-        }
+    def _job(self, checkpoints: Sequence[int], outputs: list[slice]) -> Job:
+        return Job(self.compiled.program, self._state, len(self.runs), [self.n, *checkpoints], self.mirror, outputs)
 
-
-def _aligned(size: int) -> np.ndarray:
-    """Doubles that start on a cache line, so that no vector straddles two."""
-    memory = np.zeros(size + 8)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + size]
+    def _finish(self, parts: list[Done], n: int) -> None:
+        first_run = self.runs.start
+        for part in parts:
+            if part.fault:
+                step, run, check = part.fault
+                raise StepError(f"at step {step} of run {first_run + run}, {self.compiled.program.checks[check].message}")
+            first_run += len(part.state) * LANES
+        self.n, self.effort = n, self.effort + sum(part.effort for part in parts) / len(self._state)

@@ -11,9 +11,11 @@ import numpy as np
 
 from stochcheck.engine.graph import EXACT_INTEGERS, Kind
 from stochcheck.errors import StochcheckError, code_line
+from stochcheck.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from stochcheck.engine.sampling import Recording, Sampler
+    from stochcheck.engine.workers import Workers
 
 Step = Callable[[Any, Any, Any], object]
 _RUNS_PER_GENERATOR = 64  # making a Generator costs more than most starts do
@@ -66,10 +68,10 @@ class Process:
 
         return Process(functools.wraps(self.step)(step), **self.fields, **fields)
 
-    def sampler(self, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> Sampler:
+    def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> Sampler:
         from stochcheck.engine.sampler import ProcessSampler
 
-        return ProcessSampler(self, recording, seed, threads)
+        return ProcessSampler(self, recording, seed, workers)
 
     def random_starts(self, seed: np.random.SeedSequence, runs: range) -> Mapping[str, np.ndarray]:
         """The random fields of some runs. A run's start depends only on the seed and its index."""
@@ -85,6 +87,11 @@ class Process:
             if any(start[name].shape != self.example[name].shape for start in starts):
                 raise StochcheckError(f"the random start of {name} must have the same shape in every run")
         return {name: np.stack([start[name] for start in starts[runs.start - first :]]) for name in self.random_fields}
+
+    def start_digest(self, seed: np.random.SeedSequence) -> bytes:
+        """Tells random starts apart: by what they are made of, and by their first few draws."""
+        starts = self.random_starts(seed, range(_RUNS_PER_GENERATOR))
+        return fingerprint([(self.fields[name], starts[name]) for name in sorted(starts)])
 
     def _draw_start(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         return {name: _as_field(name, start(rng)) for name, start in self.fields.items() if callable(start)}

@@ -9,13 +9,14 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from stochcheck.engine.probes import Metric, Probe
+from stochcheck.engine.workers import Workers
 
 
 @runtime_checkable
 class Source(Protocol):
     """A process, or an adapter around an outside optimizer."""
 
-    def sampler(self, recording: Recording, seed: np.random.SeedSequence, threads: int | None) -> Sampler: ...
+    def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> Sampler: ...
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,14 @@ class Sampler(Protocol):
     @property
     def cost(self) -> float:
         """Coordinate-steps for one step of one run."""
+
+    @property
+    def footprint(self) -> tuple[int, int]:
+        """The numbers kept for each run: in all, and at each checkpoint."""
+
+    @property
+    def first_steps(self) -> int:
+        """The longest horizon to start with. A slow source starts short."""
 
     @property
     def deterministic(self) -> bool: ...

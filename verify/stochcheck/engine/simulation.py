@@ -6,12 +6,17 @@ from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
+import psutil
 
+from stochcheck.engine.codegen.ir import LANES
 from stochcheck.engine.ensemble import Compiled, Ensemble
 from stochcheck.engine.plain import plain_run
 from stochcheck.engine.probes import Probed
 from stochcheck.engine.process import Process
+from stochcheck.engine.workers import all_cores
 from stochcheck.errors import StochcheckError, whole_number
+
+_CHUNK = 2**21  # numbers of state that are worked on at a time
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,46 @@ def simulate(
         paths = [plain_run(process, np.random.SeedSequence(seed), run, stops) for run in range(runs)]
         states = [{name: np.array([s[name] for s in each]) for name in process.fields} for each in zip(*paths, strict=True)]
     elif backend == "compiled":
-        ensemble = Ensemble(Compiled(Probed(process, {})), np.random.SeedSequence(seed), range(runs))
-        states = []
-        for stop in stops:
-            ensemble.advance([stop], threads)
-            states.append({name: ensemble[name] for name in process.fields})
+        states = _compiled_states(process, np.random.SeedSequence(seed), runs, stops, threads)
     else:
         raise StochcheckError(f"backend must be 'compiled' or 'python', not {backend!r}")
-    saved = {name: np.array([state[name] for state in states[:-1]]) for name in process.fields}
+    saved = {name: _stacked([state[name] for state in states[:-1]]) for name in process.fields}
     return Simulation(SimpleNamespace(**states[-1]), SimpleNamespace(**saved), steps, runs, seed)
+
+
+def _stacked(states: list[np.ndarray]) -> np.ndarray:
+    if states and len(states[0]) > 1 and states[0].strides[0] == 0:  # shared data stays stored once
+        return np.broadcast_to(states[0], (len(states), *states[0].shape))
+    return np.array(states)
+
+
+def _compiled_states(
+    process: Process, seed: np.random.SeedSequence, runs: int, stops: list[int], threads: int | None
+) -> list[dict[str, np.ndarray]]:
+    compiled = Compiled(Probed(process, {}))
+    needed, limit = 8 * runs * compiled.slots * (2 * len(stops) - 1), _memory_limit()
+    if needed > limit:
+        raise StochcheckError(
+            f"the result would take {needed / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB, half of the memory here. "
+            "Use fewer runs, or a law, which keeps only its metric"
+        )
+    chunk = max(_CHUNK // compiled.slots // LANES, 4 * (threads or all_cores())) * LANES
+    states: list[dict[str, np.ndarray]] = [{} for _ in stops]
+    for first in range(0, runs, chunk):
+        ensemble = Ensemble(compiled, seed, range(first, min(first + chunk, runs)))
+        for state, stop in zip(states, stops, strict=True):
+            ensemble.advance([stop], threads)
+            for name in process.fields:
+                values = ensemble[name]
+                if len(values) == runs or name not in compiled.slots_of:
+                    state[name] = values if len(values) == runs else np.broadcast_to(values[0], (runs, *values.shape[1:]))
+                    continue
+                whole = state[name] if first else np.empty((runs, *values.shape[1:]), values.dtype)
+                state[name] = whole.astype(np.result_type(whole, values), copy=False)
+                state[name][first : first + chunk] = values
+    return states
+
+
+def _memory_limit() -> int:
+    capped = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if hasattr(psutil, "RLIMIT_AS") else -1
+    return int(min(psutil.virtual_memory().total, capped if capped > 0 else np.inf) // 2)

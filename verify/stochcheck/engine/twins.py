@@ -1,14 +1,34 @@
 """How fast does a process forget? Displace some runs, give them the same draws, and watch the difference."""
 
+from collections.abc import Callable, Sequence
+from typing import Protocol, Self
+
 import numpy as np
 
-from stochcheck.engine.ensemble import Compiled, Ensemble
-from stochcheck.engine.graph import Kind
 from stochcheck.engine.sampling import Twins
+from stochcheck.engine.workers import Workers
 
 RUNS = 32
 _SNAPSHOTS = 9
 _LARGEST_STATE = 20_000  # coordinates; beyond this the SVD costs more than the simulation
+
+
+class Runs(Protocol):
+    """What an ensemble and an outside optimizer have in common."""
+
+    runs: range
+    n: int
+
+    @property
+    def float_fields(self) -> list[str]: ...
+
+    def __getitem__(self, name: str) -> np.ndarray: ...
+
+    def __setitem__(self, name: str, values: np.ndarray) -> None: ...
+
+    def repeated(self, times: int) -> Self: ...
+
+    def advance(self, checkpoints: Sequence[int], workers: Workers) -> dict[str, np.ndarray]: ...
 
 
 def twin_times(until: int, offset: float) -> tuple[list[int], list[int]]:
@@ -19,28 +39,26 @@ def twin_times(until: int, offset: float) -> tuple[list[int], list[int]]:
 
 
 def displaced_twins(
-    compiled: Compiled, seed: np.random.SeedSequence, until: int, offset: float, threads: int | None
+    start: Callable[[], Runs], random: bool, seed: np.random.SeedSequence, until: int, offset: float, workers: Workers
 ) -> tuple[Twins, Twins] | None:
     episodes = []
-    ensemble = Ensemble(compiled, seed, range(RUNS))
+    ensemble = start()
     for times in twin_times(until, offset):
         if ensemble.n > times[0] // 2:
-            ensemble = Ensemble(compiled, seed, range(RUNS))
-        history = _history(ensemble, times[0], threads)
-        displacement = _displacement(history, compiled.draws or bool(compiled.probed.process.random_fields), seed)
+            ensemble = start()
+        history = _history(ensemble, times[0], workers)
+        displacement = _displacement(history, random, seed)
         if not displacement:
             return None
-        episodes.append(_follow(ensemble, displacement, times, threads))
+        episodes.append(_follow(ensemble, displacement, times, workers))
     return episodes[0], episodes[1]
 
 
-def _history(ensemble: Ensemble, until: int, threads: int | None) -> dict[str, np.ndarray]:
+def _history(ensemble: Runs, until: int, workers: Workers) -> dict[str, np.ndarray]:
     """Each float field at several steps of the last octave, with shape (snapshots, runs, coordinates)."""
-    fields = ensemble.compiled.program.fields
-    names = [name for name in ensemble.compiled.probed.process.fields if name in fields and fields[name].kind is Kind.FLOAT]
-    snapshots = []
+    names, snapshots = ensemble.float_fields, []
     for n in np.unique(np.linspace(until // 2, until, _SNAPSHOTS).astype(int)).tolist():
-        ensemble.advance([n], threads)
+        ensemble.advance([n], workers)
         snapshots.append({name: ensemble[name].reshape(RUNS, -1) for name in names})
     return {name: np.stack([snapshot[name] for snapshot in snapshots]) for name in names}
 
@@ -74,13 +92,13 @@ def _displacement(history: dict[str, np.ndarray], random: bool, seed: np.random.
     return dict(zip(history, np.split(push, np.cumsum([s.shape[2] for s in history.values()])[:-1], 1), strict=True))
 
 
-def _follow(ensemble: Ensemble, displacement: dict[str, np.ndarray], times: list[int], threads: int | None) -> Twins:
+def _follow(ensemble: Runs, displacement: dict[str, np.ndarray], times: list[int], workers: Workers) -> Twins:
     triple = ensemble.repeated(3)
     for name, push in displacement.items():
         triple[name] = triple[name].reshape(3 * RUNS, -1) + np.concatenate([0 * push, push, -push])
     metrics, separations = [], []
     for n in times:
-        metrics.append(triple.advance([n], threads)["metric"].reshape(3, RUNS))
+        metrics.append(triple.advance([n], workers)["metric"].reshape(3, RUNS))
         gaps = [np.diff(triple[name].reshape(3, RUNS, -1)[1:], axis=0)[0] / push.std() for name, push in displacement.items()]
         separations.append(np.linalg.norm(np.concatenate(gaps, 1), axis=1))
     plain, plus, minus = np.stack(metrics, 1)

@@ -13,6 +13,7 @@ from stochcheck.laws.envelope import Envelope
 from stochcheck.laws.law import Law, Schedule, doubling, require_scalar
 from stochcheck.laws.observable import Observable, healthy
 from stochcheck.stats import intervals
+from stochcheck.stats.tails import effective_share
 from stochcheck.verdict import Evidence, Figure, Series
 
 Relation = Literal["at most", "at least", "equal to"]
@@ -58,13 +59,14 @@ class Bound(Law):
         grain = 1e-9 * np.where(np.isfinite(bound), abs(bound), 0) + health.ROUND_OFF * health.scale_of(mean)
         least, most = excess(self._relation, bound, low - grain, high + grain)
         size = np.where(bound != 0, abs(bound), values.std(1))
+        size_or_grain = size + grain + 1e-300
         allowed = 2 * grain + (0 if kept.deterministic else TOLERANCE * size)
 
         # Where a few runs carry the mean, the sample can show it to be too large, but never too small.
-        end = health.carried_by_many(values)
-        seen = np.arange(len(n)) < end
+        seen = health.carried_by_many(values) | ((effective_share(values) * kept.runs >= 20) & (most < -size / 2))
+        end = int(np.max(np.flatnonzero(seen), initial=-1)) + 1
         broken = (least > 0) & (seen | ((mean > bound) & (values.min(1) >= 0)))
-        strain = np.nan_to_num(excess(self._relation, bound, mean, mean)[0] / (size + grain + 1e-300), nan=-np.inf)
+        strain = np.nan_to_num(excess(self._relation, bound, mean, mean)[0] / size_or_grain, nan=-np.inf)
         worst = int(np.argmax(np.where(broken if broken.any() else seen, strain, -np.inf)))
         evidence = evidence.but(
             quantity=f"mean at n = {n[worst]:,}",
@@ -81,13 +83,18 @@ class Bound(Law):
         evidence = evidence.checked(health.finite(n, values))
         if not end:
             return evidence.inconclusive("a few runs carry the mean from the start", "Bound a probability instead.")
-        if end == len(n) and np.any(most > -size / 2):
-            evidence = evidence.checked(health.light_tails(values))
+        if end == len(n) and np.any(close := most > -size / 2):
+            evidence = evidence.checked(health.light_tails(values[close]))
         if not healthy(evidence):
             return evidence.blocked()
-        if np.any(most[:end] > allowed[:end]):
+        if np.any(most[seen] > allowed[seen]):
             return evidence.inconclusive(f"{there}, too close to call", "Use more runs.", "runs")
-        return self._looking_ahead(evidence, f"{self._relation} the bound at all {end} checkpoints; at its closest, {there}", n, least / (size + grain + 1e-300), most / (size + grain + 1e-300), end)
+        reason = f"{self._relation} the bound at {seen.sum()} of {len(n)} checkpoints; at its closest, {there}"
+        held = self._looking_ahead(evidence, reason, n, least / size_or_grain, most / size_or_grain, end)
+        if held.verdict == "supported" and not seen.all():
+            rest = "at the others a few runs carry the mean, which cannot be judged"
+            return held.but(reason=f"{reason}; {rest}", wants="runs" if kept.runs < 2**14 else None)
+        return held
 
     def _looking_ahead(self, evidence: Evidence, reason: str, n: np.ndarray, least: np.ndarray, most: np.ndarray, end: int) -> Evidence:
         """The bound held in the window. Is the mean closing in on it as the window ends?"""
@@ -98,8 +105,6 @@ class Bound(Law):
             if gain > 1.001 and (1 + least[end - 1]) * gain**5 > 1 + TOLERANCE:
                 remedy = "State the range of n, with steps=."
                 return evidence.inconclusive(f"{reason}; but it is still closing in", remedy, None if cut else "steps")
-        if cut:
-            return evidence.supported(f"{reason}; after n = {n[end - 1]:,} a few runs carry the mean, which cannot be judged")
         return evidence.supported(reason).but(wants="steps" if self._open_ended and n[-1] < _ENOUGH_STEPS else None)
 
     def _figure(self, n: np.ndarray, mean: Any, low: Any, high: Any, bound: np.ndarray, end: int) -> Figure:

@@ -88,10 +88,10 @@ class Ordering(Law):
         )
         seen = ", ".join(f"{name} gives {value:.4g}" for name, value in zip(names, values, strict=True))
         seen += f"; {evidence.quantity} lies in [{low[worst]:.3g}, {high[worst]:.3g}]"
-        if np.all(values > 0) and values[-1] > 2 * values[0]:
+        if np.all(values > 0) and np.inf > values[-1] > 2 * values[0]:
             seen += f", and the last is {values[-1] / values[0]:,.1f} times the first"
-        if np.all(high < 0):
-            return evidence.supported(seen)
+        if np.all(high < 0):  # a value that is still censored is worth a longer look, to report it
+            return evidence.supported(seen).but(wants=None if np.isfinite(values).all() else "steps")
         if np.any(low >= 0):
             return evidence.refuted(seen)
         censored = any(each.wants == "steps" for each in found)

@@ -35,11 +35,14 @@ def light_tails(values: np.ndarray) -> Health:
     )
 
 
-def carried_by_many(values: np.ndarray) -> int:
-    """How many leading checkpoints have a mean that does not rest on a small share of the runs."""
-    alike = np.ptp(values, 1) == 0
-    rare = (effective_share(values) < _LEAST_SHARE) & ~alike
-    return int(np.argmax(rare)) if rare.any() else len(values)
+def carried_by_many(values: np.ndarray) -> np.ndarray:
+    """Which checkpoints have a mean that does not rest on a small share of the runs.
+
+    Runs that have all reached 0 count only if no earlier mean was carried by a few: others would be yet to arrive.
+    """
+    share, zero = effective_share(values), ~values.any(1)
+    rare = (share < _LEAST_SHARE) & ~zero
+    return ~rare & ~(zero & np.logical_or.accumulate(rare))
 
 
 def scale_of(level: np.ndarray) -> float:

@@ -69,11 +69,16 @@ class Limit(Law):
             exact = evidence.but(quantity="distance", estimate=float(size[-1]), resolution="any gap beyond round-off")
             return exact.supported("the metric equals the limit, to round-off, in every run over the last two octaves")
         evidence = evidence.checked(health.light_tails(along[window]))
-        if np.all(size[window] > 5 * noise[window]):
+        # A gap that sinks into the noise is followed for as long as it stands clear of it.
+        clear = int(np.max(np.flatnonzero(size > 5 * noise), initial=0)) + 1
+        window = last_octaves(n[:clear], _OCTAVES if clear == len(n) else 5)
+        by_trend = None
+        if n[clear - 1] >= min(n[-1], 1024) and np.all(size[window] > 4 * noise[window]):
             by_trend = self._by_trend(evidence, kept, along, window, z)
-            if by_trend.verdict != "inconclusive":
+            if by_trend.verdict == "supported" or (by_trend.verdict == "refuted" and clear == len(n)):
                 return by_trend
-        else:
+        if by_trend is None or clear < len(n):
+            window = last_octaves(n)
             wants: Any = "steps" if size[window][0] > 5 * noise[window][0] and size[-1] < size[window][0] / 2 else "runs"
             unclear = f"the mean is {size[-1]:.3g} ± {z * noise[-1]:.2g} from the limit, and shows no clear trend"
             by_trend = evidence.inconclusive(unclear, "Use more runs.", "runs" if z * noise[-1] > size[-1] else wants)
@@ -84,6 +89,7 @@ class Limit(Law):
         trend, late = Trend.of(curve, clock, z, SHRINKS), halves(clock)[1]
         evidence = evidence.but(
             quantity="decay exponent of the distance to the limit",
+            window=(int(samples.n[window][0]), int(samples.n[window][-1])),
             estimate=trend.late.value,
             interval=(trend.low, trend.high),
             resolution=f"a plateau above {np.exp(curve.log[-1]):.2g}",
@@ -109,7 +115,7 @@ class Limit(Law):
         if not scale and gaps[-16:].min() < 0 < gaps[-16:].max():
             scale = float(samples["value"][-1].std(0).max())
         octaves = gaps[-16:].reshape(4, 4, *gaps.shape[1:]).mean(1)
-        _, low, high = intervals.mean(octaves, alpha / octaves[:, 0].size / 2)
+        _, low, high = intervals.mean(octaves, alpha)  # support needs every entry to pass, so alpha is not split
         least, most = np.maximum(low, -high).max(1), np.maximum(high, -low).max(1)
         if most.max() > TOLERANCE * scale or least[-1] > max(least[0] * 0.9, 0):
             return None

@@ -108,7 +108,7 @@ def relaxed(samples: Samples, until: int, envelope: Envelope = _PLAIN, needed: E
     """
     traces, clock = _traces(samples, until, envelope.offset), envelope.clock
     if traces is None:
-        return Health(name="relaxation", passed=True, detail="not tested: no state could be displaced")
+        return _reshuffled(samples, until)
     early, late = traces
     slow = _too_slow(traces, clock, needed, 0 if strict else 2)
     if not slow:
@@ -131,6 +131,21 @@ def relaxed(samples: Samples, until: int, envelope: Envelope = _PLAIN, needed: E
         detail=f"a displacement fades with exponent {slow[0]:.3g}"
         + (", and no faster later on" if passed else " and may still be speeding up, so the process has not relaxed"),
         remedy="Take larger steps or a smaller offset, start nearer the limit, or use a longer horizon.",
+        wants="steps",
+    )
+
+
+def _reshuffled(samples: Samples, until: int) -> Health:
+    """With no state to displace: runs that forget soon lose their order."""
+    values = next(iter(samples.values.values()))
+    then, now = (values[np.searchsorted(samples.n, n, "right") - 1].reshape(samples.runs, -1)[:, 0] for n in (max(until // 4, 1), until))
+    varies = np.ptp(then) > 0 and np.ptp(now) > 0
+    agreement = abs(np.corrcoef(then > np.median(then), now > np.median(now))[0, 1]) if varies else 0.0
+    return Health(
+        name="relaxation",
+        passed=not agreement > 0.3,
+        detail=f"no state could be displaced, and the order of the runs is {np.nan_to_num(agreement):.0%} kept over two octaves",
+        remedy="Use a longer horizon.",
         wants="steps",
     )
 

@@ -124,8 +124,8 @@ def _stragglers(late: np.ndarray, what: str) -> Health:
 
 def _none_left_behind(peaks: np.ndarray, typical: np.ndarray) -> Health:
     """A quantile cannot see a small minority."""
-    outside = typical[-1] > np.quantile(peaks[-1], _BULK) * 3
-    return _stragglers(outside & (typical[-1] > 0.9 * typical[-3]), "stay far outside the rest, and are not closing in")
+    outside = np.all(typical[-3:] > 3 * np.quantile(peaks[-1], _BULK), 0)
+    return _stragglers(outside & np.all(typical[-2:] > 0.9 * typical[-4:-2], 0), "stay far outside the rest, and are not closing in")
 
 
 def _none_run_away(peaks: np.ndarray, typical: np.ndarray) -> Health:

@@ -21,7 +21,8 @@ from stochcheck.stats.curves import Curve, Trend
 from stochcheck.verdict import Evidence, Figure, Series
 
 TOLERANCE = 0.02  # how closely a probability must be pinned to a claimed curve
-_RUNS = doubling(1024, 2**22)
+_RUNS = doubling(256, 2**20)
+_ENOUGH_STEPS = 2**18
 
 
 class Probability:
@@ -84,7 +85,7 @@ class ProbabilityAt(Quantity):
 class Eventual(Law):
     """A finite horizon can only show that a probability has settled, so each verdict needs it to have stopped moving."""
 
-    schedule = Schedule(_RUNS, first_steps=2**14)
+    schedule = Schedule(_RUNS[2:], first_steps=2**14)
 
     def __init__(self, chance: Probability, relation: Relation, bound: float) -> None:
         if not 0 < bound < 1:
@@ -117,7 +118,9 @@ class Eventual(Law):
             late, stopped = late_changes(runs["event"][-1], runs.steps)
             if 2 * late / runs.runs > abs(least if least > 0 else most):
                 return evidence.inconclusive(f"{seen}, and still moving towards it", "Use a longer horizon.", "steps")
-            return settle(seen, stopped)
+            # Nothing may have happened yet, so look further while that is cheap.
+            settled = settle(seen, stopped)
+            return settled.but(wants="steps") if runs.steps < _ENOUGH_STEPS else settled
         # The runs that lie on the far side of the bound's claim: for "at most", those in which the event holds.
         against = self._chance.outcomes(runs) == (self._relation == "at most")
         if least <= 0:

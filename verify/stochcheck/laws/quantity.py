@@ -64,7 +64,7 @@ class Threshold(Law):
         found = self._quantity.estimate(samples, alpha / (1 + equality))
         if np.isnan(found.low) or np.isnan(found.high):
             return found.evidence.blocked()
-        grain = 1e-9 * abs(bound)
+        grain = 1e-9 * abs(bound) + (1e-14 if not bound else 0)
         allowed = grain + abs(bound) * (0 if samples[0].deterministic else 0.05 if equality else self._quantity.tolerance)
         least, most = excess(self._relation, bound, found.low, found.high)
         evidence = found.evidence.but(
@@ -74,6 +74,8 @@ class Threshold(Law):
             resolution=f"an excess of {max(allowed, min(found.high - found.low, abs(bound) or np.inf)):.2g}",
             slack=float(-excess(self._relation, bound, found.value, found.value)[0] / (abs(bound) or 1)),
         )
+        if max(least, -most) > 100 * (found.high - found.low):  # then even a badly wrong standard error is harmless
+            evidence = evidence.but(health=[check for check in evidence.health if check.passed or check.name != "tails"])
         seen = f"the {self._quantity.name} is {found.value:.4g} [{found.low:.4g}, {found.high:.4g}]"
         if least > grain:
             return evidence.refuted(f"{seen}, not {self._relation} {bound:.4g}")

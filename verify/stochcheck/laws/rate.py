@@ -18,7 +18,7 @@ from stochcheck.stats.intervals import critical_value
 from stochcheck.verdict import Evidence, Figure, Health, Series
 
 MARGIN = 0.05  # exponents this close count as equal: no finite window tells them apart
-_SPANS = np.log(2) * np.array([10, 8, 6])  # windows, back from the horizon; a shorter one escapes a dying transient
+_SPANS = np.log(2) * np.array([10, 8, 6, 4])  # windows, back from the horizon; a shorter one escapes a dying transient
 _SHORTEST_SPAN = np.log(10)
 
 
@@ -77,13 +77,13 @@ class Rate(Law):
         end, floor = health.above_floor(decay.values.mean(1) if of_mean else np.exp(decay.curve.log))
         vanishes = end < len(kept.n)
         if of_mean and (vanishes or self._geometric):  # such errors soon have their mean in runs too rare to see
-            end = min(end, health.carried_by_many(decay.values))
+            end = int(np.argmin([*health.carried_by_many(decay.values)[:end], False]))
         decay, evidence = decay[:end], evidence.checked(floor)
 
         z = critical_value(alpha / len(_SPANS), kept.runs)
         starts = self._window_starts(decay, vanishes)
         forgets = bool(starts) and memory.outpaces(kept, int(decay.n[-1]), self._envelope, decay.outpacing)
-        fits = [(decay[start:], decay[start:].trend(z, forgets)) for start in starts]
+        fits = [(decay[start:], decay[start:].trend(z, forgets)) for start in starts[: None if forgets else 3]]
         fits = [(window, trend) for window, trend in fits if np.isfinite(trend.width)]
         if not fits:
             return self._without_window(evidence, kept, end)

@@ -156,7 +156,7 @@ class _Conditional(Law):
         if not (np.isfinite(search["mean"]).all() and np.isfinite(bound).all()):
             return evidence.inconclusive("a side is inf or NaN at some state", "Draw only states where both are defined.")
         mean, low, high = intervals.mean(search["mean"], alpha / len(bound))
-        size = np.maximum(abs(bound), np.maximum(abs(mean), search["mean"].std(1) * (bound == 0) * np.sqrt(search.steps / 256))) + 1e-300
+        size = np.maximum(abs(bound), search["size"]) + 1e-300
         broken = low > bound + _RELATIVE * size + _ABSOLUTE / 10
         worst = int(np.argmax(np.where(broken if broken.any() else True, (mean - bound) / size, -np.inf)))
         shares = np.linspace(0, 1, 51)

@@ -1,5 +1,5 @@
 """Problems, noise and algorithms to make claims about."""
 
-from stochcheck.library import descent, noise, objectives, schedules
+from stochcheck.library import descent, finite_sums, methods, noise, objectives, schedules
 
-__all__ = ["descent", "noise", "objectives", "schedules"]
+__all__ = ["descent", "finite_sums", "methods", "noise", "objectives", "schedules"]

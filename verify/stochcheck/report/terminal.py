@@ -35,15 +35,20 @@ def headline(claim: ClaimResult) -> str:
 
 
 def detail(claim: ClaimResult, only_surprises: bool = False) -> str:
-    lines = [headline(claim)]
-    for instance in claim.instances:
-        if not only_surprises or (claim.verdict != claim.expected and instance.verdict == claim.verdict):
-            lines += _instance(label(instance.params), instance)
+    surprising = [each for each in claim.instances if each.verdict == claim.verdict != claim.expected]
+    shown = surprising if only_surprises else claim.instances
+    if claim.verdict == Verdict.ERROR:  # the same mistake tends to show in every instance
+        shown = list({each.reason: each for each in reversed(shown)}.values())[::-1]
+    lines = [headline(claim), *instance_lines(shown)]
     for control in claim.failed_controls if only_surprises else claim.controls:
         lines += _instance(f"control {control.name}", control.instance)
     if claim.replay and not claim.as_expected:
         lines.append(f"     replay: {claim.replay}")
     return "\n".join(lines)
+
+
+def instance_lines(instances: list[InstanceResult]) -> list[str]:
+    return [line for instance in instances for line in _instance(label(instance.params), instance)]
 
 
 def _instance(name: str, instance: InstanceResult) -> list[str]:

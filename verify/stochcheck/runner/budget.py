@@ -10,6 +10,7 @@ from stochcheck.runner.settings import PROFILES
 from stochcheck.verdict import Evidence, Verdict, Want
 
 Look = tuple[int, int]  # runs and steps
+MOST_NUMBERS = 2**25  # 256 MB of states and samples. It is fixed, so that no verdict depends on the machine
 _IDLE_RUNS = 32  # a lone run leaves most of a block, and every other core, idle
 
 
@@ -30,12 +31,20 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         horizons = [max(steps for runs, steps in looks if runs >= count) for count in counts]
         return cost * float(np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0) @ np.array(horizons, float))
 
-    possible = [(runs, steps) for runs in run_counts for steps in schedule.steps if work([(runs, steps)]) <= cap]
-    if not possible:
-        least = work([(run_counts[0], schedule.steps[0])])
-        reason = f"the smallest look takes {least:.1g} coordinate-steps, and the {profile} profile allows {cap:.0g}"
+    def numbers(runs: int, steps: int) -> int:
+        sizes = [(*sampler.footprint, len(each.checkpoints(steps))) for sampler, each in zip(samplers, law.recordings, strict=True)]
+        return runs * sum(state + report * checkpoints for state, report, checkpoints in sizes)
+
+    looks = [(runs, steps) for runs in run_counts for steps in schedule.steps]
+    possible = [look for look in looks if work([look]) <= cap and numbers(*look) <= MOST_NUMBERS]
+    if not possible and work(looks[:1]) > cap:
+        reason = f"the smallest look takes {work(looks[:1]):.1g} coordinate-steps, and the {profile} profile allows {cap:.0g}"
         return Evidence().inconclusive(reason, _more(profile, "Use a smaller instance."))
-    first = max(steps for _, steps in possible if steps <= max(schedule.first_steps, schedule.steps[0]))
+    if not possible:
+        reason = f"the smallest look keeps {numbers(*looks[0]):,} numbers, and the limit is {MOST_NUMBERS:,}"
+        return Evidence().inconclusive(reason, "Use a smaller instance, or a metric with fewer entries.")
+    preferred = min(schedule.first_steps, *(sampler.first_steps for sampler in samplers))
+    first = max(steps for _, steps in possible if steps <= max(preferred, schedule.steps[0]))
     possible = [max(possible)] if schedule.prescribed else [look for look in possible if look[1] >= first]
 
     def following(look: Look, wants: Want | None) -> Look | None:
@@ -53,7 +62,7 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         with np.errstate(all="ignore"):
             evidence = law.judge(samples, alpha / len(possible))
         evidence = evidence.but(error_rate=0.0 if deterministic else alpha, runs=evidence.runs or look[0])
-        provisional = evidence if evidence.verdict == Verdict.SUPPORTED else provisional
+        provisional = evidence if evidence.verdict != Verdict.INCONCLUSIVE else provisional
         look = following(look, evidence.wants)
     if evidence.verdict != Verdict.INCONCLUSIVE or not evidence.wants:
         return evidence.but(wants=None)

@@ -1,9 +1,9 @@
 """From a claim to its result: instances, laws, controls."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,10 @@ from stochcheck.definition import Claim, Control, Params, assumed
 from stochcheck.engine.sampling import Recording, Sampler
 from stochcheck.errors import StochcheckError, explain
 from stochcheck.laws.law import Law
+from stochcheck.parameters import Ranges
 from stochcheck.results import ClaimInfo, ClaimResult, ControlResult, InstanceResult, label, plain
 from stochcheck.runner.budget import decide
+from stochcheck.runner.cache import remembered
 from stochcheck.runner.discovery import is_installed
 from stochcheck.runner.settings import ERROR_RATE, Settings
 from stochcheck.verdict import Assumption, Evidence, Verdict, combined
@@ -41,7 +43,8 @@ class Checker:
     def __init__(self, claim: Claim, settings: Settings, on_progress: Callable[[str], None] = lambda _: None) -> None:
         self.claim, self._settings, self._on_progress = claim, settings, on_progress
         self.overrides = {name: value for name, value in settings.overrides.items() if claim.takes(name)}
-        self.instances = _distinct([{**instance, **self.overrides} for instance in claim.instances], claim.defaults)
+        listed = claim.instances.draw(settings.seed) if isinstance(claim.instances, Ranges) else claim.instances
+        self.instances = _distinct([{**instance, **self.overrides} for instance in listed], claim.defaults)
         self._samplers: dict[Hashable, Sampler] = {}
 
     def everything(self) -> ClaimResult:
@@ -78,8 +81,11 @@ class Checker:
 
     @property
     def replay(self) -> str:
-        file = [] if is_installed(self.claim) else [os.path.relpath(self.claim.file, Path.cwd())]
-        own = Settings(self._settings.seed, self._settings.profile, self.overrides)
+        return self.replay_of(self.overrides)
+
+    def replay_of(self, overrides: Params) -> str:
+        file = [] if is_installed(self.claim) else [_nearby(self.claim.file)]
+        own = Settings(self._settings.seed, self._settings.profile, overrides)
         return own.replay(*file, self.claim.id)
 
     def control(self, control: Control) -> ControlResult:
@@ -93,15 +99,16 @@ class Checker:
         shown = next(each for each in reversed(tried) if each.verdict == verdict)
         return ControlResult(name=control.name, verdict=verdict, overrides=_plain(control.overrides), instance=shown)
 
-    def instance(self, params: Params, control: Control | None = None) -> InstanceResult:
+    def instance(self, params: Params, control: Control | None = None, despite_assumptions: bool = False) -> InstanceResult:
         self._on_progress(f"control {control.name}" if control else label(_plain(params)))
         actual = {**params, **(control.overrides if control else {})}
+        binding = not (control or despite_assumptions)
         assumptions: list[Assumption] = []
         result = InstanceResult(params=_plain(actual), verdict=Verdict.ERROR, reason="", assumptions=assumptions)
         token = assumed.set(assumptions)
         try:
             laws = _named(self.claim.function(**actual))
-            if not control and (failed := [each for each in assumptions if each.status == "fails"]):
+            if binding and (failed := [each for each in assumptions if each.status == "fails"]):
                 return result.but(verdict=Verdict.EXCLUDED, reason=f"{failed[0].name} fails: {failed[0].reason}".strip(": "))
             evidence = self._judge(laws, self._seed(params), stop_at_refutation=control is not None)
         except (Exception, SystemExit) as error:
@@ -112,7 +119,7 @@ class Checker:
         deciding = [each for each in evidence if each.verdict == verdict]
         shown = deciding if verdict in (Verdict.SUPPORTED, Verdict.PROVED) else deciding[:1]
         reason = "; ".join((f"{each.name}: " if each.name else "") + each.reason for each in shown)
-        if verdict == Verdict.REFUTED and not control and (unknown := [a for a in assumptions if a.status == "unknown"]):
+        if verdict == Verdict.REFUTED and binding and (unknown := [a for a in assumptions if a.status == "unknown"]):
             verdict, reason = Verdict.INCONCLUSIVE, f"{reason}; but it is not known whether {unknown[0].name} holds here"
         elif shown[0].remedy:
             reason += f". {shown[0].remedy}"
@@ -122,8 +129,9 @@ class Checker:
         alpha, evidence = ERROR_RATE / len(self.instances) / len(laws), []
         for name, law in laws.items():
             samplers = [self._sampler(recording, seed) for recording in law.recordings]
-            found = decide(law, samplers, self._settings.profile, alpha)
-            evidence.append(found.but(name=name, figures=[*found.figures, *(draw() for draw in law.illustrations)]))
+            work = partial(_illustrated, law, samplers, self._settings.profile, alpha)
+            found = remembered(law, samplers, (self._settings.profile, alpha), work) if self._settings.cache else work()
+            evidence.append(found.but(name=name))
             if stop_at_refutation and evidence[-1].verdict == Verdict.REFUTED:
                 break
         return evidence
@@ -135,10 +143,15 @@ class Checker:
         return np.random.SeedSequence(self._settings.seed, spawn_key=np.frombuffer(digest[:16], "<u4").tolist())
 
     def _sampler(self, recording: Recording, seed: np.random.SeedSequence) -> Sampler:
-        sampler = recording.source.sampler(recording, seed, self._settings.threads)
+        sampler = recording.source.sampler(recording, seed, self._settings.workers)
         if sampler.identity is not None and len(self._samplers) < _KEPT_SAMPLERS:
             self._samplers.setdefault(sampler.identity, sampler)
         return self._samplers.get(sampler.identity, sampler)
+
+
+def _illustrated(law: Law, samplers: list[Sampler], profile: str, alpha: float) -> Evidence:
+    found = decide(law, samplers, profile, alpha)
+    return found.but(figures=[*found.figures, *(draw() for draw in law.illustrations)])
 
 
 def _named(returned: Any) -> Mapping[str, Law]:
@@ -149,6 +162,10 @@ def _named(returned: Any) -> Mapping[str, Law]:
                 f"a claim must return a law or a dict of laws, such as sc.mean(…).is_O(…), not {type(law).__name__}"
             )
     return {str(name): law for name, law in laws.items()}
+
+
+def _nearby(file: Path) -> str:
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
 def _plain(params: Params) -> dict[str, Any]:

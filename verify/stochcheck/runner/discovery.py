@@ -145,4 +145,17 @@ def _plugin_modules() -> list[str]:
 
 
 def is_installed(claim: Claim) -> bool:
-    return any(f"{claim.function.__module__}.".startswith(f"{module}.") for module in _plugin_modules())
+    roots = [sys.modules.get(module) for module in _plugin_modules()]
+    places = [place for root in roots if root for place in getattr(root, "__path__", [root.__file__])]
+    return any(claim.file.is_relative_to(Path(place).resolve()) for place in places)
+
+
+def find_one(target: str) -> Claim:
+    """The one claim that an id, a file, or FILE.py:ID names."""
+    file, colon, id = target.rpartition(".py:")
+    found = find([f"{file}.py", id] if colon else [target])
+    if found.problems:
+        raise StochcheckError("\n".join(found.problems))
+    if len(found.claims) != 1:
+        raise StochcheckError(f"{target} names {len(found.claims)} claims. Name one, by its id or as FILE.py:ID")
+    return next(iter(found.claims.values()))

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
+from stochcheck.engine.workers import Workers
 from stochcheck.errors import StochcheckError, near_matches, whole_number
 from stochcheck.results import Provenance
 
@@ -21,7 +22,8 @@ class Settings:
     seed: int = 0
     profile: str = "default"
     overrides: Mapping[str, Any] = field(default_factory=dict)
-    threads: int | None = None
+    workers: Workers = None
+    cache: bool = False  # take finished verdicts from the cache, and keep new ones there
 
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0)

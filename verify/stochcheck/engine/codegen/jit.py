@@ -1,6 +1,5 @@
 """Kernels as machine code: compiled by LLVM, and kept in memory and on disk."""
 
-import contextlib
 import ctypes
 import hashlib
 import threading
@@ -31,12 +30,12 @@ class Kernel:
 
 
 def kernel_for(program: graph.Program) -> Kernel:
-    key = hashlib.sha256((_toolchain() + program.structure).encode()).hexdigest()
     with _LOCK:
-        if key not in _loaded:
-            path = files.cache_folder() / "kernels" / key
-            _loaded[key] = Kernel(_read(path) or _keep(path, _compile(program)))
-        return _loaded[key]
+        if program.structure not in _loaded:
+            key = hashlib.sha256((_toolchain() + program.structure).encode()).hexdigest()
+            entry = files.recall("kernels", key) or files.remember("kernels", key, _compile(program))
+            _loaded[program.structure] = Kernel(entry)
+        return _loaded[program.structure]
 
 
 def machine_code(function: str) -> bytes:
@@ -55,33 +54,18 @@ def _compile(program: graph.Program) -> bytes:
     return writer.scratch_size.to_bytes(8) + machine_code(str(writer.code))
 
 
-def _read(path: Path) -> bytes | None:
-    """The cached entry, if it is there and whole. Damaged machine code must never run."""
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return None
-    return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else None
-
-
-def _keep(path: Path, entry: bytes) -> bytes:
-    with contextlib.suppress(OSError):  # a full or read-only cache costs only time
-        files.write_atomically(path, hashlib.sha256(entry).digest() + entry)
-    return entry
-
-
-def _processor() -> dict[str, str]:
+def processor() -> dict[str, str]:
     return {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
 
 
 def _machine() -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(**_processor(), opt=2, jit=True)
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(**processor(), opt=2, jit=True)
 
 
 @cache
 def _toolchain() -> str:
     """All that shapes a kernel besides its program: our source, LLVM's version and the processor."""
     source = b"".join(path.read_bytes() for path in [*sorted(Path(__file__).parent.glob("*.py")), Path(graph.__file__)])
-    return repr((hashlib.sha256(source).hexdigest(), llvmlite.__version__, llvm.get_process_triple(), _processor()))
+    return repr((hashlib.sha256(source).hexdigest(), llvmlite.__version__, llvm.get_process_triple(), processor()))

@@ -20,6 +20,7 @@ PARAMETERS = {
     "done": "i64",  # steps taken before this call
     "until": "i64",
     "mirror": "i64",
+    "observe": "i64",
 }
 _STRETCH = 512  # steps for which the values that depend on n alone are tabulated at a time
 
@@ -57,7 +58,7 @@ class KernelWriter:
                     self._leave_if_stopped()
                     self._arrays.scalars |= {node: table.load(self._n - done - 1) for node, table in tables.items()}
                     self._block(program.step, None)
-                with self.code.only_if(until.equals(given["until"])):
+                with self.code.only_if(until.equals(given["until"]) & given["observe"].differs(0)):
                     self._n = until
                     self._block(program.observe, None)
                 self._stream.save()

@@ -8,7 +8,7 @@ import numpy as np
 from stochcheck.engine.graph import Kind, Shape
 from stochcheck.engine.tracing.elementwise import truncated
 from stochcheck.engine.tracing.state import repeat_on
-from stochcheck.engine.tracing.trace import node, refuse, require
+from stochcheck.engine.tracing.trace import current, node, refuse, require
 from stochcheck.engine.tracing.traced import Traced, lift
 
 _MOST_INTEGERS = 2**32  # 52 random bits make each of these equally likely to within 1e-6
@@ -27,6 +27,11 @@ def _shape(size: Any) -> Shape:
 
 def _need(holds: Any, what: str) -> None:
     require(holds, f"a draw needs {what}", "Check the distribution's parameters.")
+
+
+def _below(bound: float, drawn: Any) -> Any:
+    current().below[drawn.node] = bound
+    return drawn
 
 
 class TracedGenerator:
@@ -72,7 +77,8 @@ class TracedGenerator:
         low, high = (truncated(bound) if lift(bound).kind is Kind.FLOAT else bound for bound in ((0, low) if high is None else (low, high)))
         count = lift(high) * 1.0 - low + int(endpoint)
         _need((count >= 1) & (count <= _MOST_INTEGERS), "low < high, and at most 2**32 integers between them")
-        return truncated(np.floor(count * _draw("uniform", size, count)) + low)
+        drawn = truncated(np.floor(count * _draw("uniform", size, count)) + low)
+        return _below(np.max(count.known), drawn) if type(low) is int and low == 0 and count.node.value is not None else drawn
 
     def permutation(self, x: Any) -> Any:
         return self.choice(x, len(x) if np.ndim(x) else x, replace=False)
@@ -87,7 +93,7 @@ class TracedGenerator:
         if replace or size is None:
             picks = self.integers(count, size=size) if p is None else self._weighted(p, size)
         else:
-            picks = self._distinct(range(count), math.prod(_shape(size)), p).reshape(_shape(size))
+            picks = _below(count, self._distinct(range(count), math.prod(_shape(size)), p)).reshape(_shape(size))
         return lift(a)[picks].copy() if np.ndim(a) else picks
 
     def _weighted(self, weights: Any, size: Any) -> Any:

@@ -9,7 +9,7 @@ from stochcheck.engine import graph
 from stochcheck.engine.graph import Kind, Node, Shape, Strided
 from stochcheck.engine.tracing import layout
 from stochcheck.engine.tracing.elementwise import handles
-from stochcheck.engine.tracing.trace import broadcast, constant, current, mapped, node, read, refuse, require
+from stochcheck.engine.tracing.trace import broadcast, constant, current, known_below, mapped, node, read, refuse, require
 from stochcheck.engine.tracing.traced import COPY_REMEDY, Traced, as_node, lift, traced_in
 
 
@@ -65,6 +65,8 @@ def _is_plain_mask(part: Any) -> bool:
 
 def _checked(index: Any, size: int) -> Any:
     """The index counted from the front. A bad one stops the simulation; in a masked-out run it reads element 0."""
+    if known_below(index.node) <= size:
+        return index
     valid = (index >= -size) & (index < size) & (np.floor(index) == index)
     require(valid, f"an index is out of bounds for an axis of size {size}", "Keep it in range, with % or np.clip.")
     return np.where(valid, np.where(index < 0, index + float(size), index), 0)

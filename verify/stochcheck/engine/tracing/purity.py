@@ -15,6 +15,7 @@ import numpy as np
 from stochcheck.engine.tracing.trace import refuse
 from stochcheck.engine.tracing.traced import Traced
 from stochcheck.errors import code_line
+from stochcheck.fingerprint import enclosed, names_in
 
 _OPAQUE = ("stochcheck.engine.tracing", "numpy", "scipy", "sympy", "mpmath", "logging", "_pytest", "hypothesis", "_io")
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
@@ -92,26 +93,13 @@ def _is_library(function: types.FunctionType) -> bool:
 
 def _variables(function: types.FunctionType) -> dict[str, Any]:
     """What a function takes from the scopes around it."""
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    variables = {name: cell.cell_contents for name, cell in cells if _is_set(cell)}
+    variables = enclosed(function)
     if not _is_library(function):
-        names = _names(function.__code__)
+        names = names_in(function.__code__)
         variables |= {name: function.__globals__[name] for name in sorted(names) if name in function.__globals__}
         if "random" in names:
             variables[".random"] = np.random
     return variables
-
-
-def _is_set(cell: types.CellType) -> bool:
-    try:
-        cell.cell_contents  # noqa: B018
-    except ValueError:
-        return False
-    return True
-
-
-def _names(code: types.CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, types.CodeType)))
 
 
 def _contents(thing: Any) -> list[tuple[Any, Any]]:

@@ -16,6 +16,8 @@ from stochcheck.engine.tracing.trace import constant, current, node, read, refus
 from stochcheck.engine.tracing.traced import COPY_REMEDY, Memory, Traced, as_node, lift
 from stochcheck.errors import near_matches, user_line
 
+MOST_ROUNDS = 10**8  # a loop longer than this is taken for one that never ends
+
 
 @dataclass
 class Widen(BaseException):  # not an Exception, so that a user's `except` cannot catch it
@@ -150,14 +152,21 @@ def when(condition: Any, body: Callable[[], object]) -> None:
         body()
 
 
+def _round_number(count: Node) -> Traced:
+    index = node("index", (), (), Kind.INT)
+    current().below[index] = np.inf if count.value is None else float(count.value)
+    return Traced(index)
+
+
 def repeat(count: Any, body: Callable[[Any], object]) -> None:
     trace, rounds = current(), lift(count)
     if rounds.shape or rounds.kind is Kind.FLOAT:
         refuse("the count of sc.repeat is not a single integer", "Use // for division, or .astype(int).")
     require(np.floor(rounds) == rounds, "the count of sc.repeat is not a whole number", "Round it first.")
+    require(rounds <= MOST_ROUNDS, f"sc.repeat is asked for more than {MOST_ROUNDS:,} rounds in one step", "Cap its count.")
     with trace.fields.region(graph.Repeat, rounds.node), must_be_pure(body, "the body of sc.repeat"):
         trace.reads_in_loops.append([])
-        body(Traced(node("index", (), (), Kind.INT)))
+        body(_round_number(rounds.node))
         reads = trace.reads_in_loops.pop()
         trace.fields.note_loop_reads([value for value in reads if any(value.home is b for b in trace.blocks[:-1])])
 
@@ -173,7 +182,7 @@ def repeat_on(count: int, body: Callable[..., None], *starts: Any) -> list[Any]:
         for cell, array in zip(cells, arrays, strict=True):
             array.cell = cell
             trace.fields.note_written(cell, array)
-        body(Traced(node("index", (), (), Kind.INT)), *arrays)
+        body(_round_number(constant(count)), *arrays)
         for array in arrays:
             trace.fields.cell_holding(array)
     trace.add(graph.Repeat((constant(count),), block))

@@ -29,6 +29,8 @@ class Trace:
         self.blocks: list[graph.Block] = [[]]  # the open ones, outermost first
         self.clock = itertools.count(1)
         self.reads_in_loops: list[list[Traced]] = []
+        self.tables: dict[int, tuple[Any, Traced]] = {}  # each array is kept, so that its id stays its own
+        self.below: dict[Node, float] = {}  # integers that are sure to lie in [0, bound), and need no check as an index
         self.refusal: StepError | None = None
         self._size = 0
 
@@ -79,6 +81,11 @@ def constant(value: Any) -> Node:
             "Use real numbers and plain NumPy arrays. Convert a sympy number with float(), and lambdify a formula.",
         )
     return Node("constant", (), array.shape, kind, value=np.array(array, kind.dtype, order="C"))
+
+
+def known_below(index: Node) -> float:
+    below = current().below
+    return below.get(index, below.get(index.args[0], np.inf) if index.op == "view" else np.inf)
 
 
 def read(cell: graph.Cell) -> Node:

@@ -184,7 +184,7 @@ class Traced:
         operator.index,
         "a Python integer is needed here (to index a plain array or list, or for a range, slice or shape), but the value "
         "differs between runs or steps",
-        "Pass the table as a field and write s.table[i]; loop with sc.repeat(count, body); for a moving window, "
+        "Pass the table as a field and write s.table[i], or write sc.shared(table)[i]; loop with sc.repeat(count, body); for a moving window, "
         "index with i + np.arange(width).",
     )
     __array__ = _only_if_constant(

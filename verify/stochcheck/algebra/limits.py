@@ -1,0 +1,41 @@
+"""sympy can hang, so every call that may do so runs under a time limit. z3 has its own, which is repeatable."""
+
+import ctypes
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+SECONDS = 10.0
+timed_out: ContextVar[list[bool] | None] = ContextVar("timed_out", default=None)
+
+
+class _OutOfTime(BaseException):  # sympy catches Exception freely
+    pass
+
+
+def attempt(work: Callable[[], T]) -> T | None:
+    """The result; or None if sympy gives up, fails or runs out of time."""
+    thread, lock, running = ctypes.c_ulong(threading.get_ident()), threading.Lock(), [True]
+
+    def interrupt() -> None:
+        with lock:
+            if running:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_OutOfTime))
+
+    timer = threading.Timer(SECONDS, interrupt)
+    try:
+        try:
+            timer.start()
+            return work()
+        finally:
+            with lock:
+                running.clear()
+            timer.cancel()
+    except _OutOfTime:
+        if (notes := timed_out.get()) is not None:
+            notes.append(True)
+    except (ArithmeticError, AttributeError, NotImplementedError, RecursionError, TypeError, ValueError):
+        pass
+    return None
