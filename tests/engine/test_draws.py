@@ -149,3 +149,12 @@ def test_a_masked_run_does_not_advance_its_stream():
     final = sc.simulate(sc.Process(step, z=0.0, extra=lambda rng: rng.integers(4)), steps=1, runs=50).final
     stream = sample(lambda rng: rng.random(5), 50)
     np.testing.assert_array_equal(final.z, stream[np.arange(50), final.extra + (final.extra == 1)])
+
+
+def test_a_shuffle_that_some_runs_skip_reads_only_its_own_table():
+    def step(s, n, rng):
+        sc.when(s.wanted, lambda: setattr(s, "total", s.table[rng.permutation(64)].sum()))
+
+    process = sc.Process(step, total=0.0, wanted=lambda rng: rng.random() < 0.5, table=np.arange(64.0))
+    final = sc.simulate(process, steps=3, runs=200).final
+    np.testing.assert_array_equal(final.total, 2016 * final.wanted)

@@ -65,12 +65,18 @@ polyak_ruppert.control("steps-of-1/n", gamma=1.2, m=2, p=1.0)
 
 
 def stationary_mean(gammas: list[float], weights: list[float]) -> Any:
-    """Of a weighted sum of constant-step runs that share their noise, on a function with f″(0) = 1 and f‴(0) = 1/2."""
+    """Of a weighted sum of constant-step runs that share their noise, on a function with f″(0) = 1 and f‴(0) = 1/2.
+
+    The linear twin y has E y² = γ/(2 − γ) exactly, which makes it a control variate.
+    """
+    gamma = np.array(gammas)
 
     def step(s: Any, n: Any, rng: Any) -> None:
-        s.x = s.x - np.array(gammas) * (s.x + (np.sqrt(1 + s.x**2) - 1) / 2 + rng.standard_normal())
+        z = rng.standard_normal()
+        s.x, s.y = s.x - gamma * (s.x + (np.sqrt(1 + s.x**2) - 1) / 2 + z), s.y - gamma * (s.y + z)
 
-    return sc.mean(sc.Process(step, x=np.zeros(len(gammas))), lambda s: s.x @ weights).in_the_long_run(antithetic=True)
+    runs = sc.Process(step, x=0 * gamma, y=0 * gamma)
+    return sc.mean(runs, lambda s: (s.x + (s.y**2 - gamma / (2 - gamma)) / 4) @ weights).in_the_long_run(antithetic=True)
 
 
 @sc.claim("classics/constant-step-bias", statement=r"b(\gamma) = -\gamma/8 + O(\gamma^2)", source=DIEULEVEUT)
@@ -87,7 +93,7 @@ constant_step_bias.control("twice-as-large", slope=-1 / 4)
 @sc.claim("classics/richardson", statement=r"|2b(\gamma) - b(2\gamma)| = O(\gamma^2)", source=DIEULEVEUT)
 def richardson(second_weight: float = -1.0) -> sc.Law:
     """Extrapolating from two step sizes cancels the first-order bias."""
-    bias = sc.across(lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=[0.2, 0.14, 0.1, 0.07, 0.05])
+    bias = sc.across(lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=[0.2, 0.1, 0.05, 0.025])
     return bias.is_O(lambda gamma: gamma**2)
 
 

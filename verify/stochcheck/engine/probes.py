@@ -79,6 +79,13 @@ class Total(Probe):
         return kept + measure(self.metric, after, n)
 
 
+class FullTotal(Total):
+    """The sum of the metric over every step since the last checkpoint."""
+
+    def wanted_at(self, n: Any) -> Any:
+        return True
+
+
 @dataclass
 class Peak(Probe):
     """The largest value of the metric at any step since the last checkpoint. An overflow outlasts the NaN after it."""

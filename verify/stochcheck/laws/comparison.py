@@ -91,7 +91,8 @@ class Ordering(Law):
         if np.all(values > 0) and np.inf > values[-1] > 2 * values[0]:
             seen += f", and the last is {values[-1] / values[0]:,.1f} times the first"
         if np.all(high < 0):  # a value that is still censored is worth a longer look, to report it
-            return evidence.supported(seen).but(wants=None if np.isfinite(values).all() else "steps")
+            held = evidence.supported(seen)
+            return held if np.isfinite(values).all() else held.but(wants="steps")
         if np.any(low >= 0):
             return evidence.refuted(seen)
         censored = any(each.wants == "steps" for each in found)

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from stochcheck.engine.probes import At, Metric, Total
+from stochcheck.engine.probes import At, FullTotal, Metric
 from stochcheck.engine.sampling import Samples, Source
 from stochcheck.errors import StochcheckError, whole_number
 from stochcheck.laws import health, memory
 from stochcheck.laws.bound import TOLERANCE, Bound
 from stochcheck.laws.law import Law, Schedule, require_scalar
 from stochcheck.laws.limit import Limit
-from stochcheck.laws.observable import Observable, averages, healthy
+from stochcheck.laws.observable import Observable, healthy
 from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.laws.rate import Rate
 from stochcheck.stats import intervals
@@ -122,18 +122,18 @@ class LongRunMean(Quantity):
 
     def __init__(self, observed: Observable, antithetic: bool) -> None:
         self._observed = observed
-        recording = observed.recording({"total": Total(observed.metric)}, twin_metric=observed.metric)
+        recording = observed.recording({"total": FullTotal(observed.metric)}, twin_metric=observed.metric)
         self.recordings = _mirrored(recording, observed, antithetic)
 
     def estimate(self, samples: Sequence[Samples], alpha: float) -> Estimate:
         """The average over the last three quarters of the horizon. Any change from the stretch before widens it."""
         require_scalar(samples[0], "total")
         kept, evidence = self._observed.survivors(samples[0])
-        values = np.mean([averages(each) for each in (kept, *samples[1:])], 0)
+        widths = np.diff(kept.n, prepend=0)
+        values = np.mean([each["total"] for each in (kept, *samples[1:])], 0) / widths[:, None]
         evidence = evidence.checked(health.finite(kept.n, values)).but(window=(kept.steps // 4, kept.steps))
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
-        widths = np.diff(kept.n, prepend=0)
         late, early = (np.average(values[part], 0, widths[part]) for part in (slice(-8, None), slice(-16, -8)))
         centre, low, high = intervals.mean(np.stack([late, late - early]), alpha)
         drift = abs(centre[1]) if low[1] > 0 or high[1] < 0 else 0.0

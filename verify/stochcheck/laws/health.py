@@ -23,9 +23,11 @@ def finite(n: np.ndarray, values: np.ndarray) -> Health:
     )
 
 
-def light_tails(values: np.ndarray) -> Health:
-    index = tail_index(values)
-    passed = index >= _LEAST_TAIL_INDEX
+def light_tails(values: np.ndarray, of_log: bool = False) -> Health:
+    """Where only the logarithm of the mean is judged, outliers too small to move that do no harm."""
+    index, mean = tail_index(values), values.mean(1)
+    harmless = of_log and np.all(abs(values - mean[:, None]).max(1) < 0.003 * values.shape[1] * abs(mean))
+    passed = bool(index >= _LEAST_TAIL_INDEX or harmless)
     return Health(
         name="tails",
         passed=passed,

@@ -18,6 +18,7 @@ from stochcheck.verdict import Evidence, Figure, Series, Want
 SHRINKS = 0.05  # the least decay exponent that counts as tending to 0
 LEVEL = 0.03  # and the most that counts as levelling off
 TOLERANCE = 0.05
+_NEAR = 0.1  # a gap that still shrinks must also be this small, beside a limit that is not 0
 _OCTAVES = 8
 
 
@@ -68,14 +69,21 @@ class Limit(Law):
         if abs(gaps[-8:]).max() <= min(grain, 1e-9):
             exact = evidence.but(quantity="distance", estimate=float(size[-1]), resolution="any gap beyond round-off")
             return exact.supported("the metric equals the limit, to round-off, in every run over the last two octaves")
-        evidence = evidence.checked(health.light_tails(along[window]))
+        evidence = evidence.checked(health.light_tails(along[window], of_log=True))
         # A gap that sinks into the noise is followed for as long as it stands clear of it.
-        clear = int(np.max(np.flatnonzero(size > 5 * noise), initial=0)) + 1
+        clear = int(np.max(np.flatnonzero(size > (5 if np.all(size[window] > 5 * noise[window]) else 15) * noise), initial=0)) + 1
         window = last_octaves(n[:clear], _OCTAVES if clear == len(n) else 5)
         by_trend = None
         if n[clear - 1] >= min(n[-1], 1024) and np.all(size[window] > 4 * noise[window]):
             by_trend = self._by_trend(evidence, kept, along, window, z)
-            if by_trend.verdict == "supported" or (by_trend.verdict == "refuted" and clear == len(n)):
+            left = size[-1] + z * noise[-1]
+            if by_trend.verdict == "supported" and left > _NEAR * np.linalg.norm(self._value) > 0:
+                far = f"{by_trend.reason}; but it may still be {left:.2g} away, too far to tell this limit from another"
+                more: Want = "runs" if z * noise[-1] > size[-1] else "steps"
+                return by_trend.inconclusive(far, f"Use more {more}.", more)
+            if by_trend.verdict == "supported":
+                return by_trend.but(resolution=f"a plateau above {left:.2g}")
+            if by_trend.verdict == "refuted" and clear == len(n):
                 return by_trend
         if by_trend is None or clear < len(n):
             window = last_octaves(n)

@@ -99,7 +99,7 @@ class Rate(Law):
             figures=self._figures(decay, window, z),
         )
         if of_mean and not (vanishes or self._geometric):
-            evidence = evidence.checked(health.light_tails(window.values))
+            evidence = evidence.checked(health.light_tails(window.values, of_log=True))
         if healthy(evidence) and window.curve.errors.max() > 0.25:
             return evidence.inconclusive("the metric's level cannot be told from its noise", "Use more runs.", "runs")
         seen = f"the {'rate' if self._geometric else 'exponent'} is {claimed + trend.late.value:.3f}"

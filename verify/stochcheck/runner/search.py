@@ -40,7 +40,7 @@ def falsify(claim: Claim, axes: Mapping[str, Axis], settings: Settings, tries: i
 
     @hypothesis.seed(settings.seed)
     @hypothesis.settings(
-        max_examples=tries, database=None, deadline=None, report_multiple_bugs=False, print_blob=False, verbosity=hypothesis.Verbosity.quiet,
+        max_examples=5 * tries, database=None, deadline=None, report_multiple_bugs=False, print_blob=False, verbosity=hypothesis.Verbosity.quiet,
         suppress_health_check=list(hypothesis.HealthCheck), phases=[hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink],
     )  # fmt: skip
     @hypothesis.given(strategies.tuples(*[strategies.integers(0, _TICKS)] * (len(space) + 1)))

@@ -66,7 +66,7 @@ def _is_plain_mask(part: Any) -> bool:
 def _checked(index: Any, size: int) -> Any:
     """The index counted from the front. A bad one stops the simulation; in a masked-out run it reads element 0."""
     if known_below(index.node) <= size:
-        return index
+        return np.fmin(np.fmax(index, 0), size - 1)  # a masked-out run may hold anything
     valid = (index >= -size) & (index < size) & (np.floor(index) == index)
     require(valid, f"an index is out of bounds for an axis of size {size}", "Keep it in range, with % or np.clip.")
     return np.where(valid, np.where(index < 0, index + float(size), index), 0)
