@@ -3,7 +3,9 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["pytester"]
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile("quick")
 

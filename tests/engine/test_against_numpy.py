@@ -27,7 +27,9 @@ def assert_agrees(step, steps=1, runs=19, rtol=1e-12, **fields):
         plain = sc.simulate(process, steps=steps, runs=runs, backend="python").final
     compiled = sc.simulate(process, steps=steps, runs=runs).final
     for name in fields:
-        np.testing.assert_allclose(getattr(compiled, name), getattr(plain, name), rtol=rtol, atol=rtol / 10, err_msg=name)
+        np.testing.assert_allclose(
+            getattr(compiled, name), getattr(plain, name), rtol=rtol, atol=rtol / 10, err_msg=name
+        )
     return compiled, plain
 
 
@@ -58,11 +60,15 @@ s.t * len(s.A) * s.A.ndim * s.A.size; s.t * np.isscalar(s.t) * isinstance(s.x, n
 """
 
 
-@pytest.mark.parametrize("source", [each.strip() for line in EXPRESSIONS.strip().splitlines() for each in line.split(";")])
+@pytest.mark.parametrize(
+    "source", [each.strip() for line in EXPRESSIONS.strip().splitlines() for each in line.split(";")]
+)
 def test_expression(source):
     formula = eval(f"lambda s, n: {source}")
     with np.errstate(all="ignore"):
-        example = np.asarray(formula(type("s", (), {k: v[()] for k, v in sc.Process(lambda *_: 0, **STARTS).example.items()}), 1))
+        example = np.asarray(
+            formula(type("s", (), {k: v[()] for k, v in sc.Process(lambda *_: 0, **STARTS).example.items()}), 1)
+        )
 
     def step(s, n, rng):
         s.out = formula(s, n)
@@ -71,7 +77,26 @@ def test_expression(source):
     assert compiled.out.dtype == example.dtype
 
 
-EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, -3.0, np.inf, -np.inf, np.nan, 5e-324, 1e-310, 1e308, 709.7, 710, -745, -720, 1e7]
+EDGES = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.5,
+    2.0,
+    -3.0,
+    np.inf,
+    -np.inf,
+    np.nan,
+    5e-324,
+    1e-310,
+    1e308,
+    709.7,
+    710,
+    -745,
+    -720,
+    1e7,
+]
 
 
 @pytest.mark.parametrize("name", sorted(OPERATIONS))

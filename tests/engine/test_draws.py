@@ -93,7 +93,10 @@ MANY = np.where(np.arange(50) % 7 == 0, 0, np.arange(50)) / 1029
 DISCRETE = {
     "integers": (lambda rng: rng.integers(-2, 5, 3), dict.fromkeys(range(-2, 5), 1 / 7)),
     "endpoint": (lambda rng: rng.integers(2, endpoint=True), dict.fromkeys(range(3), 1 / 3)),
-    "geometric": (lambda rng: np.minimum(rng.geometric(0.3), 20), {k: stats.geom.pmf(k, 0.3) if k < 20 else 0.7**19 for k in range(1, 21)}),
+    "geometric": (
+        lambda rng: np.minimum(rng.geometric(0.3), 20),
+        {k: stats.geom.pmf(k, 0.3) if k < 20 else 0.7**19 for k in range(1, 21)},
+    ),
     "signs": (lambda rng: rng.choice([-1.0, 1.0], 3), {-1: 0.5, 1: 0.5}),
     "weighted": (lambda rng: rng.choice(4, 3, p=WEIGHTS), {0: 0.5, 2: 0.3, 3: 0.2}),
     "many weights": (lambda rng: rng.choice(50, p=MANY), {k: w for k, w in enumerate(MANY) if w}),
@@ -112,7 +115,9 @@ def test_discrete(draw, chances):
 
 
 def test_permutations_are_uniform():
-    assert_frequencies(sample(lambda rng: rng.permutation(4), 50_000), dict.fromkeys(itertools.permutations(range(4)), 1 / 24))
+    assert_frequencies(
+        sample(lambda rng: rng.permutation(4), 50_000), dict.fromkeys(itertools.permutations(range(4)), 1 / 24)
+    )
 
 
 def test_long_permutations():

@@ -52,7 +52,9 @@ def test_a_run_depends_only_on_the_seed_and_its_index():
     process = sc.Process(step, x=lambda rng: rng.normal(size=3))
     whole = sc.simulate(process, steps=600, runs=500, seed=3, threads=1).final.x
     for runs, threads in [(500, 2), (500, 7), (77, None), (1, None)]:
-        np.testing.assert_array_equal(sc.simulate(process, steps=600, runs=runs, seed=3, threads=threads).final.x, whole[:runs])
+        np.testing.assert_array_equal(
+            sc.simulate(process, steps=600, runs=runs, seed=3, threads=threads).final.x, whole[:runs]
+        )
     assert not np.any(sc.simulate(process, steps=600, runs=500, seed=4).final.x == whole)
 
 
@@ -84,7 +86,9 @@ def compilations(monkeypatch, tmp_path):
 
 
 def test_float_parameters_share_a_kernel(compilations):
-    finals = {sc.simulate(sgd(1, 1, 1, gamma, 10, p), steps=9).final.x.item() for gamma in (0.5, 2.0) for p in (0.5, 1.0, 2.0)}
+    finals = {
+        sc.simulate(sgd(1, 1, 1, gamma, 10, p), steps=9).final.x.item() for gamma in (0.5, 2.0) for p in (0.5, 1.0, 2.0)
+    }
     assert (len(finals), len(compilations)) == (6, 1)
 
 

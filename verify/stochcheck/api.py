@@ -26,7 +26,9 @@ class Outcome(ClaimResult, kw_only=True):
         return fragment(self)
 
 
-def check(what: Claim | Law | dict[str, Law] | str, /, *, seed: int = 0, profile: str = "default", **params: Any) -> Outcome:
+def check(
+    what: Claim | Law | dict[str, Law] | str, /, *, seed: int = 0, profile: str = "default", **params: Any
+) -> Outcome:
     """Check a claim, the id of an installed one, or a bare law. Other keywords set parameters, as `--set` does."""
     if isinstance(what, str):
         chosen = find_one(what)

@@ -110,7 +110,9 @@ def claim(
     statements that this checks. For a misprint, `correction` is the id of the claim that states it rightly.
     """
     if not isinstance(id, str) or not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", id):
-        raise StochcheckError(f'a claim needs an id of letters, digits, - and /, as in @sc.claim("demo/rate"), not {id!r}')
+        raise StochcheckError(
+            f'a claim needs an id of letters, digits, - and /, as in @sc.claim("demo/rate"), not {id!r}'
+        )
     if expected not in (None, Verdict.SUPPORTED, Verdict.PROVED, Verdict.REFUTED):
         raise StochcheckError(f"{id}: expected must be 'supported', 'proved' or 'refuted', not {expected!r}")
     listed = instances if isinstance(instances, Sequence) else list(instances)
@@ -134,7 +136,9 @@ def grid(**axes: Any) -> list[dict[str, Any]]:
     >>> grid(p=[0.5, 1], d=4)
     [{'p': 0.5, 'd': 4}, {'p': 1, 'd': 4}]
     """
-    lists = [values if isinstance(values, Iterable) and not isinstance(values, str) else [values] for values in axes.values()]
+    lists = [
+        values if isinstance(values, Iterable) and not isinstance(values, str) else [values] for values in axes.values()
+    ]
     plain = [values.tolist() if getattr(values, "ndim", 0) == 1 else values for values in lists]  # type: ignore[union-attr]
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*plain)]
 
@@ -145,6 +149,8 @@ def assume(*assumptions: Assumption) -> None:
     An instance that fails one is left out, and one where it is unknown cannot refute. Controls run regardless.
     """
     if not all(isinstance(each, Assumption) for each in assumptions):
-        raise StochcheckError("sc.assume takes assumptions, such as sc.Assumption.that(p <= 1, 'steps are not summable')")
+        raise StochcheckError(
+            "sc.assume takes assumptions, such as sc.Assumption.that(p <= 1, 'steps are not summable')"
+        )
     if (notes := assumed.get()) is not None:
         notes.extend(assumptions)

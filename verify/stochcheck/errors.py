@@ -51,7 +51,9 @@ def user_line(frames: Iterable[tuple[FrameType, int]] | None = None) -> str:
 
 def code_line(code: CodeType, name: str = "") -> str:
     """The last line of a function that mentions `name`, or else the line that defines it."""
-    lines = [line for _, _, line in code.co_lines() if line and name and name in linecache.getline(code.co_filename, line)]
+    lines = [
+        line for _, _, line in code.co_lines() if line and name and name in linecache.getline(code.co_filename, line)
+    ]
     decorated = linecache.getline(code.co_filename, code.co_firstlineno).lstrip().startswith("@")
     return _place(code.co_filename, max(lines, default=code.co_firstlineno + decorated))
 

@@ -77,7 +77,11 @@ def _describe(thing: Any) -> tuple[str, list[Any]]:
     for wrapper, names in _WRAPPERS.items():
         if isinstance(thing, wrapper):
             return "", [getattr(thing, name) for name in names]
-    if hasattr(thing, "__dict__") and not hasattr(kind, "__slots__") and not _is_by_name(getattr(thing, "__module__", "").replace("stochcheck", "")):
+    if (
+        hasattr(thing, "__dict__")
+        and not hasattr(kind, "__slots__")
+        and not _is_by_name(getattr(thing, "__module__", "").replace("stochcheck", ""))
+    ):
         lazy = {name for name in vars(thing) if isinstance(getattr(kind, name, None), functools.cached_property)}
         return "", [kind, {name: value for name, value in vars(thing).items() if name not in lazy}]
     return _describe_by_pickle(thing)
@@ -99,7 +103,11 @@ def _describe_function(function: types.FunctionType) -> tuple[str, list[Any]]:
     names = sorted(names_in(function.__code__))
     reached = {name: function.__globals__[name] for name in names if name in function.__globals__}
     # What it takes from a module of the user's, whether imported outside it or inside.
-    modules = [each for each in (*reached.values(), *parts[0].values(), *map(sys.modules.get, names)) if type(each) is types.ModuleType]  # type: ignore[union-attr]
+    modules = [
+        each
+        for each in (*reached.values(), *parts[0].values(), *map(sys.modules.get, names))
+        if type(each) is types.ModuleType
+    ]  # type: ignore[union-attr]
     for module in modules:
         if not _is_by_name(module.__name__):
             taken = {f"{module.__name__}.{name}": vars(module)[name] for name in names if name in vars(module)}
@@ -111,8 +119,15 @@ def _describe_function(function: types.FunctionType) -> tuple[str, list[Any]]:
 def _describe_class(kind: type) -> tuple[str, list[Any]]:
     if _is_by_name(kind.__module__):
         return f"{kind.__module__}.{kind.__qualname__}", []
-    own = {name: value for name, value in vars(kind).items() if not name.startswith(("__", "_abc")) or type(value) is types.FunctionType}
-    return kind.__qualname__, [kind.__bases__, {name: value for name, value in own.items() if type(value) is not types.MemberDescriptorType}]
+    own = {
+        name: value
+        for name, value in vars(kind).items()
+        if not name.startswith(("__", "_abc")) or type(value) is types.FunctionType
+    }
+    return kind.__qualname__, [
+        kind.__bases__,
+        {name: value for name, value in own.items() if type(value) is not types.MemberDescriptorType},
+    ]
 
 
 def _describe_by_pickle(thing: Any) -> tuple[str, list[Any]]:
@@ -120,4 +135,6 @@ def _describe_by_pickle(thing: Any) -> tuple[str, list[Any]]:
         recipe = thing.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
     except Exception:
         return uuid.uuid4().hex, []
-    return (recipe, []) if isinstance(recipe, str) else ("", [*recipe[:3], *(list(items or ()) for items in recipe[3:5])])
+    return (
+        (recipe, []) if isinstance(recipe, str) else ("", [*recipe[:3], *(list(items or ()) for items in recipe[3:5])])
+    )

@@ -18,8 +18,12 @@ class Interval:
     log: bool = False
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.low, Real) and isinstance(self.high, Real) and self.low < self.high) or (self.log and self.low <= 0):
-            raise StochcheckError(f"a range needs low < high, and on a log scale 0 < low, not {self.low!r} to {self.high!r}")
+        if not (isinstance(self.low, Real) and isinstance(self.high, Real) and self.low < self.high) or (
+            self.log and self.low <= 0
+        ):
+            raise StochcheckError(
+                f"a range needs low < high, and on a log scale 0 < low, not {self.low!r} to {self.high!r}"
+            )
 
     def at(self, share: float) -> float:
         """Rounded to three digits of the range, so that it can be typed again."""

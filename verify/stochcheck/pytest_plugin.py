@@ -12,7 +12,6 @@ import pytest
 if TYPE_CHECKING:
     from stochcheck.definition import Claim, Control
     from stochcheck.results import ClaimResult
-    from stochcheck.runner.checking import Checker
     from stochcheck.runner.settings import Settings
 
 _SEEN = pytest.StashKey["dict[str, Claim]"]()
@@ -92,7 +91,9 @@ def _items(collector: pytest.Collector, claim: Claim) -> Iterator[pytest.Item]:
 def _settings(config: pytest.Config) -> Settings:
     from stochcheck.runner.settings import Settings
 
-    return Settings(config.option.stochcheck_seed, config.option.stochcheck_profile, cache=config.option.stochcheck_cache)
+    return Settings(
+        config.option.stochcheck_seed, config.option.stochcheck_profile, cache=config.option.stochcheck_cache
+    )
 
 
 class ClaimItem(pytest.Item):
@@ -161,7 +162,11 @@ class _Reporter:
 
         parts = [msgspec.json.decode(part, type=ClaimResult) for part in self._parts]
         claims = [
-            claim.but(controls=sorted((c for part in parts if part.id == claim.id for c in part.controls), key=lambda c: c.name))
+            claim.but(
+                controls=sorted(
+                    (c for part in parts if part.id == claim.id for c in part.controls), key=lambda c: c.name
+                )
+            )
             for claim in sorted(parts, key=lambda part: part.id)
             if claim.instances
         ]

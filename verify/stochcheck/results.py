@@ -27,7 +27,9 @@ def plain(value: Any) -> Plain:
 
 
 def label(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value:g}" if type(value) is float else f"{name}={value}" for name, value in params.items())
+    return ", ".join(
+        f"{name}={value:g}" if type(value) is float else f"{name}={value}" for name, value in params.items()
+    )
 
 
 class InstanceResult(Record, kw_only=True):
@@ -39,7 +41,10 @@ class InstanceResult(Record, kw_only=True):
 
     @property
     def slack(self) -> float:
-        return min((each.slack for each in self.evidence if each.slack is not None and not np.isnan(each.slack)), default=np.inf)
+        return min(
+            (each.slack for each in self.evidence if each.slack is not None and not np.isnan(each.slack)),
+            default=np.inf,
+        )
 
 
 class ControlResult(Record, kw_only=True):
@@ -116,7 +121,9 @@ class Results(Record, kw_only=True):
             content = path.read_text(encoding="utf-8-sig")
             version = msgspec.json.decode(content, type=_Header).format
             if version > FORMAT:
-                raise StochcheckError(f"{path} has format {version}, and this stochcheck reads up to {FORMAT}. Upgrade it")
+                raise StochcheckError(
+                    f"{path} has format {version}, and this stochcheck reads up to {FORMAT}. Upgrade it"
+                )
             return msgspec.json.decode(content, type=cls)
         except OSError as error:
             raise StochcheckError(f"cannot read {path}: {error.strerror}") from None

@@ -75,7 +75,10 @@ def suite(
         if not draws:
             return same_recursion(theirs, ours, lambda s: s.x, steps=256)
         errors = {"the optimizer": mean(theirs, _error).at(256), "the reference": mean(ours, _error).at(256)}
-        return {"not above": increasing(errors, by=0.85), "not below": increasing(dict(reversed(errors.items())), by=0.85)}
+        return {
+            "not above": increasing(errors, by=0.85),
+            "not below": increasing(dict(reversed(errors.items())), by=0.85),
+        }
 
     checks: dict[str, tuple[Callable[..., Any], str, dict[str, float]]] = {
         "converges": (converges, "biased-gradients", {"bias": 3.0}),

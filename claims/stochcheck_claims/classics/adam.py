@@ -19,7 +19,13 @@ def gap_after_descent(beta2: float, alpha: float, keeps_maximum: bool) -> sc.Law
     return sc.mean(sc.Process(step, x=0.0, v=0.0, w=0.0), lambda s: (s.x + 1) / 2).tends_to(0)
 
 
-@sc.claim("classics/adam", statement=r"\mathbb{E} f(x_n) - f^* \to 0", source=SOURCE, expected="refuted", correction="classics/amsgrad")
+@sc.claim(
+    "classics/adam",
+    statement=r"\mathbb{E} f(x_n) - f^* \to 0",
+    source=SOURCE,
+    expected="refuted",
+    correction="classics/amsgrad",
+)
 def adam(beta2: float = 0.1, alpha: float = 0.5) -> sc.Law:
     """Adam need not converge on a convex problem: with a short memory it scales away the rare, informative gradients."""
     return gap_after_descent(beta2, alpha, keeps_maximum=False)

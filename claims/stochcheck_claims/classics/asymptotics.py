@@ -33,7 +33,9 @@ def fabian(variance: float = 1 / 3) -> sc.Law:
     def step(s: Any, n: Any, rng: Any) -> None:
         s.x = s.x - (2 * s.x + rng.exponential() - 1) / n
 
-    return sc.distribution(sc.Process(step, x=1.0), lambda s, n: np.sqrt(n) * s.x).tends_to(stats.norm(0, variance**0.5))
+    return sc.distribution(sc.Process(step, x=1.0), lambda s, n: np.sqrt(n) * s.x).tends_to(
+        stats.norm(0, variance**0.5)
+    )
 
 
 fabian.control("variance-of-the-average", variance=1 / 2)
@@ -76,7 +78,9 @@ def stationary_mean(gammas: list[float], weights: list[float]) -> Any:
         s.x, s.y = s.x - gamma * (s.x + (np.sqrt(1 + s.x**2) - 1) / 2 + z), s.y - gamma * (s.y + z)
 
     runs = sc.Process(step, x=0 * gamma, y=0 * gamma)
-    return sc.mean(runs, lambda s: (s.x + (s.y**2 - gamma / (2 - gamma)) / 4) @ weights).in_the_long_run(antithetic=True)
+    return sc.mean(runs, lambda s: (s.x + (s.y**2 - gamma / (2 - gamma)) / 4) @ weights).in_the_long_run(
+        antithetic=True
+    )
 
 
 @sc.claim("classics/constant-step-bias", statement=r"b(\gamma) = -\gamma/8 + O(\gamma^2)", source=DIEULEVEUT)
@@ -84,7 +88,10 @@ def constant_step_bias(slope: float = -1 / 8) -> dict[str, sc.Law]:
     """A constant step leaves a bias b(γ) in the stationary mean. Antithetic pairs make it visible."""
     bias = sc.across(lambda gamma: stationary_mean([gamma], [1.0]), gamma=[0.08, 0.04, 0.02, 0.01])
     # At γ = 0.001 the second-order term is a thousandth of the first.
-    return {"its order": bias.is_Theta(lambda gamma: gamma), "its constant": stationary_mean([0.001], [1000.0]).equals(slope)}
+    return {
+        "its order": bias.is_Theta(lambda gamma: gamma),
+        "its constant": stationary_mean([0.001], [1000.0]).equals(slope),
+    }
 
 
 constant_step_bias.control("twice-as-large", slope=-1 / 4)
@@ -93,7 +100,9 @@ constant_step_bias.control("twice-as-large", slope=-1 / 4)
 @sc.claim("classics/richardson", statement=r"|2b(\gamma) - b(2\gamma)| = O(\gamma^2)", source=DIEULEVEUT)
 def richardson(second_weight: float = -1.0) -> sc.Law:
     """Extrapolating from two step sizes cancels the first-order bias."""
-    bias = sc.across(lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=[0.2, 0.1, 0.05, 0.025])
+    bias = sc.across(
+        lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=[0.2, 0.1, 0.05, 0.025]
+    )
     return bias.is_O(lambda gamma: gamma**2)
 
 
@@ -112,4 +121,8 @@ def subgaussian_tail(n: int = 50, delta: float = 1e-4) -> sc.Law:
     def step(s: Any, k: Any, rng: Any) -> None:
         s.x = s.x - (s.x + rng.standard_t(3) / np.sqrt(3)) / k
 
-    return sc.probability(sc.Process(step, x=0.0), lambda s: abs(s.x) > np.sqrt(2 * np.log(2 / delta) / n)).at(n).at_most(delta)
+    return (
+        sc.probability(sc.Process(step, x=0.0), lambda s: abs(s.x) > np.sqrt(2 * np.log(2 / delta) / n))
+        .at(n)
+        .at_most(delta)
+    )

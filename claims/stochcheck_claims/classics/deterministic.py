@@ -58,7 +58,10 @@ def gradient_descent(N: int, constant: int = 2) -> dict[str, sc.Law]:
     knee = 1 / (2 * N + 1)
     descent = sc.Process(lambda s, n, rng: setattr(s, "x", s.x - np.clip(s.x, -knee, knee)), x=1.0)
     gap = sc.mean(descent, lambda s: np.where(abs(s.x) > knee, knee * abs(s.x) - knee**2 / 2, s.x**2 / 2))
-    return {"the bound": gap.at_most(1 / (4 * sc.n + constant), steps=N), "is attained": gap.at(N).equals(1 / (4 * N + constant))}
+    return {
+        "the bound": gap.at_most(1 / (4 * sc.n + constant), steps=N),
+        "is attained": gap.at(N).equals(1 / (4 * N + constant)),
+    }
 
 
 gradient_descent.control("4N+4", constant=4)

@@ -14,7 +14,12 @@ MOST_G = gamma * m ** Rational(1, 3) * eps**2 / (5 * L)
 LEAST_G = 10 * ell**2 * gamma**2 / (m ** Rational(1, 3) * L * delta)
 
 
-@claim("lemmas/geometrization", "the analysis of SCSG that it builds on", r"\mathbb{E}[D_N - D_{N+1}] = \left(\frac1q - 1\right)(D_0 - \mathbb{E} D_N) \quad\text{for } \mathbb{P}(N=j) = (1-q)q^j", expected="proved")
+@claim(
+    "lemmas/geometrization",
+    "the analysis of SCSG that it builds on",
+    r"\mathbb{E}[D_N - D_{N+1}] = \left(\frac1q - 1\right)(D_0 - \mathbb{E} D_N) \quad\text{for } \mathbb{P}(N=j) = (1-q)q^j",
+    expected="proved",
+)
 def geometrization() -> sc.Law:
     """For every partial sum, with its remainder. That this vanishes when E|D_N| is finite is not machine-checked."""
     D = Function("D", real=True)
@@ -23,10 +28,17 @@ def geometrization() -> sc.Law:
         return Sum((1 - q) * q**j * term, (j, 0, last))
 
     remainder = (1 - q) * q**last * D(last + 1)
-    return sc.lemma(Eq(mean(D(j) - D(j + 1)), (1 / q - 1) * (D(0) - mean(D(j))) - remainder), given=[q < 1], induction=last)
+    return sc.lemma(
+        Eq(mean(D(j) - D(j + 1)), (1 / q - 1) * (D(0) - mean(D(j))) - remainder), given=[q < 1], induction=last
+    )
 
 
-@claim("lemmas/without-replacement", "the analysis of SCSG that it builds on", r"\mathbb{E}\Big\lVert \frac1k \sum_{i\in I} x_i\Big\rVert^2 = \frac{M-k}{(M-1)k}\cdot\frac1M\sum_i\lVert x_i\rVert^2", expected="proved")
+@claim(
+    "lemmas/without-replacement",
+    "the analysis of SCSG that it builds on",
+    r"\mathbb{E}\Big\lVert \frac1k \sum_{i\in I} x_i\Big\rVert^2 = \frac{M-k}{(M-1)k}\cdot\frac1M\sum_i\lVert x_i\rVert^2",
+    expected="proved",
+)
 def without_replacement() -> sc.Law:
     """For M vectors that sum to 0, and k of them drawn without replacement.
 
@@ -35,10 +47,17 @@ def without_replacement() -> sc.Law:
     """
     Q, X = symbols("Q", nonnegative=True), symbols("X", real=True)
     expanded = (k / M * Q + k * (k - 1) / (M * (M - 1)) * X) / k**2
-    return sc.chain(expanded, "=", (M - k) / ((M - 1) * k) * Q / M, "<=", Q / (M * k), given=[Eq(Q + X, 0), k <= M, M > 1])
+    return sc.chain(
+        expanded, "=", (M - k) / ((M - 1) * k) * Q / M, "<=", Q / (M * k), given=[Eq(Q + X, 0), k <= M, M > 1]
+    )
 
 
-@claim("lemmas/half-spaces", "the CNC condition that it builds on", r"|\varphi''| \le c|\varphi'|,\ \lVert z_i\rVert \le 1 \implies \frac1n\sum_i \langle v, \nabla f_i\rangle^2 \ge (\lambda/c)^2", expected="proved")
+@claim(
+    "lemmas/half-spaces",
+    "the CNC condition that it builds on",
+    r"|\varphi''| \le c|\varphi'|,\ \lVert z_i\rVert \le 1 \implies \frac1n\sum_i \langle v, \nabla f_i\rangle^2 \ge (\lambda/c)^2",
+    expected="proved",
+)
 def half_spaces() -> dict[str, sc.Law]:
     """Learning half-spaces has the CNC property, for a unit eigenvector v with eigenvalue λ = mean φ″⟨z, v⟩².
 
@@ -53,12 +72,21 @@ def half_spaces() -> dict[str, sc.Law]:
     }
 
 
-@claim("lemmas/forced-step", "Section 6", r"\gamma \le \frac{\delta\,\epsilon^2 m^{2/3}}{50\,l^2}, \qquad mT \ge \frac{500\,L\,l^2\Delta}{\delta^2\epsilon^4}", expected="proved")
+@claim(
+    "lemmas/forced-step",
+    "Section 6",
+    r"\gamma \le \frac{\delta\,\epsilon^2 m^{2/3}}{50\,l^2}, \qquad mT \ge \frac{500\,L\,l^2\Delta}{\delta^2\epsilon^4}",
+    expected="proved",
+)
 def forced_step() -> dict[str, sc.Law]:
     """The two constraints on g_thres force γ ∝ ε². With T ≥ 2Δ/(δ g_thres), the inner steps then number ε⁻⁴."""
     given = [g >= LEAST_G, g <= MOST_G]
     step = gamma <= delta * eps**2 * m ** Rational(2, 3) / (50 * ell**2)
     return {
         "the step": sc.lemma(step, given=given),
-        "the cost": sc.lemma(m * T >= 500 * L * ell**2 * Delta / (delta**2 * eps**4), given=[*given, 2 * Delta / (delta * g) <= T], via=[step]),
+        "the cost": sc.lemma(
+            m * T >= 500 * L * ell**2 * Delta / (delta**2 * eps**4),
+            given=[*given, 2 * Delta / (delta * g) <= T],
+            via=[step],
+        ),
     }

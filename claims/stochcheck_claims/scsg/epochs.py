@@ -14,7 +14,9 @@ def from_anywhere(method: sc.methods.Method) -> sc.Process:
     def start(rng: Any) -> Any:
         return np.pi * rng.integers(2, size=method.f.d) + 10 ** rng.uniform(-2, 0.5) * rng.standard_normal(method.f.d)
 
-    return method.starting_at(start).tracking(lambda before, s, n: setattr(s, "origin", before.x), origin=np.zeros(method.f.d))
+    return method.starting_at(start).tracking(
+        lambda before, s, n: setattr(s, "origin", before.x), origin=np.zeros(method.f.d)
+    )
 
 
 @claim(
@@ -36,13 +38,19 @@ def one_epoch(b: int, gamma: float, method: str = "scsg") -> sc.Law:
 one_epoch.control("no-control-variate", method="sgd")
 
 
-@claim("lemmas/large-gradient", "Section 6, first regime", r"\lVert\nabla f\rVert \ge \epsilon \implies \mathbb{E}[\text{decrease}] \ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2")
+@claim(
+    "lemmas/large-gradient",
+    "Section 6, first regime",
+    r"\lVert\nabla f\rVert \ge \epsilon \implies \mathbb{E}[\text{decrease}] \ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2",
+)
 def large_gradient(eps: float = 0.03, method: str = "scsg") -> sc.Law:
     """For a moderate n/b, here 8, it holds from every start. For a large one, see scsg/errata/start-of-epoch."""
     tuning, f = Tuning(eps), sc.finite_sums.tilted_cosines()
 
     def shortfall(s: Any) -> Any:
-        return np.where(np.linalg.norm(f.gradient(s.origin)) >= eps, tuning.gain * eps**2 - f.value(s.origin) + f.value(s.x), -1.0)
+        return np.where(
+            np.linalg.norm(f.gradient(s.origin)) >= eps, tuning.gain * eps**2 - f.value(s.origin) + f.value(s.x), -1.0
+        )
 
     return sc.one_step(from_anywhere(getattr(sc.methods, method)(f, tuning.eta, tuning.b)), shortfall).at_most(0)
 
@@ -50,25 +58,41 @@ def large_gradient(eps: float = 0.03, method: str = "scsg") -> sc.Law:
 large_gradient.control("no-control-variate", method="sgd")
 
 
-@claim("lemmas/near-a-saddle", "Section 6, second regime", r"\lambda_{\min} \le -\epsilon_h \implies \mathbb{E}[\text{decrease in } \mathcal{K} \text{ epochs}] \ge f_{\text{thres}}", instances=sc.grid(eps=[0.03, 0.003]))
+@claim(
+    "lemmas/near-a-saddle",
+    "Section 6, second regime",
+    r"\lambda_{\min} \le -\epsilon_h \implies \mathbb{E}[\text{decrease in } \mathcal{K} \text{ epochs}] \ge f_{\text{thres}}",
+    instances=sc.grid(eps=[0.03, 0.003]),
+)
 def near_a_saddle(eps: float, tau: float = 1.0) -> sc.Law:
     """A kick and one wait lower f by our f_thres. There is much room, so this catches only a failure to escape."""
     tuning = Tuning(eps)
     f = tuning.flat_saddle(tau=tau)
-    return sc.mean(tuning.cnc_scsg(f), lambda s: f.value(f.start) - f.value(s.x)).at(tuning.wait).at_least(tuning.f_thres)
+    return (
+        sc.mean(tuning.cnc_scsg(f), lambda s: f.value(f.start) - f.value(s.x)).at(tuning.wait).at_least(tuning.f_thres)
+    )
 
 
 near_a_saddle.control("no-CNC", tau=0.0)
 
 
-@claim("lemmas/at-a-minimum", "Section 6, third regime", r"\mathbb{E}[\text{rise in a kick and an epoch}] \le \tfrac12 L r^2\, \mathbb{E}\lVert\nabla f_i\rVert^2", instances=sc.grid(eps=[0.03, 0.003]))
+@claim(
+    "lemmas/at-a-minimum",
+    "Section 6, third regime",
+    r"\mathbb{E}[\text{rise in a kick and an epoch}] \le \tfrac12 L r^2\, \mathbb{E}\lVert\nabla f_i\rVert^2",
+    instances=sc.grid(eps=[0.03, 0.003]),
+)
 def at_a_minimum(eps: float, tighten: float = 1.0) -> sc.Law:
     """A kick at a minimum does little harm. This bound is ours, in place of the printed one that forces γ ∝ ε²."""
     tuning = Tuning(eps)
     f = tuning.flat_saddle()
     f.start[0] = np.pi * 1.5 * tuning.eps_h
     spread = np.mean([np.sum(f.batch_gradient(f.start, row[None]) ** 2) for row in f.rows])
-    return sc.mean(tuning.cnc_scsg(f), lambda s: f.value(s.x) - f.least_value).at(1).at_most(L * tuning.r**2 * spread / 2 / tighten)
+    return (
+        sc.mean(tuning.cnc_scsg(f), lambda s: f.value(s.x) - f.least_value)
+        .at(1)
+        .at_most(L * tuning.r**2 * spread / 2 / tighten)
+    )
 
 
 at_a_minimum.control("a-tenth-of-it", tighten=10.0)

@@ -30,7 +30,9 @@ class Experiment:
         }
 
     def epochs(self, *names: str) -> dict[str, Any]:
-        return {name: sc.hitting_time(self.methods[name], lambda s: self.f.value(s.x) <= self.halfway) for name in names}
+        return {
+            name: sc.hitting_time(self.methods[name], lambda s: self.f.value(s.x) <= self.halfway) for name in names
+        }
 
     def figure(self, against: str) -> sc.Figure:
         series = []
@@ -38,11 +40,20 @@ class Experiment:
             epochs = np.unique(np.geomspace(1, 1000 if "GD" in name and "SGD" not in name else 60, 30).astype(int))
             saved = sc.simulate(process, steps=epochs[-1], runs=15, save_at=epochs).saved
             values = np.median([[self.f.value(x) for x in runs] for runs in saved.x], 1)
-            series.append(sc.Series.of(name, epochs if against == "epochs" else np.median(saved.calls, 1) / self.f.n, values))
-        return sc.Figure(title=f"The median objective against {against}", x_label=against, y_label="f", series=series, log_y=False)
+            series.append(
+                sc.Series.of(name, epochs if against == "epochs" else np.median(saved.calls, 1) / self.f.n, values)
+            )
+        return sc.Figure(
+            title=f"The median objective against {against}", x_label=against, y_label="f", series=series, log_y=False
+        )
 
 
-@claim("escape-experiment", "Section 7 and Figure 1", r"\text{CNC-SCSG escapes in far fewer epochs than CNC-GD and PGD}", instances=DATA_SETS)
+@claim(
+    "escape-experiment",
+    "Section 7 and Figure 1",
+    r"\text{CNC-SCSG escapes in far fewer epochs than CNC-GD and PGD}",
+    instances=DATA_SETS,
+)
 def escape_experiment(n: int, d: int, full_batch: bool = False) -> dict[str, sc.Law]:
     """At least ten times fewer; the paper reports about 10 epochs against 250 and 350.
 
@@ -72,12 +83,19 @@ def gain_from_the_kick(n: int, d: int) -> sc.Law:
     return sc.increasing(Experiment(n, d).epochs("CNC-SCSG", "SCSG, no kick"), by=2)
 
 
-@claim("lemmas/gain-from-updates", "Section 7", r"\text{without kicks, } n \text{ updates an epoch escape ten times sooner than one}", instances=DATA_SETS)
+@claim(
+    "lemmas/gain-from-updates",
+    "Section 7",
+    r"\text{without kicks, } n \text{ updates an epoch escape ten times sooner than one}",
+    instances=DATA_SETS,
+)
 def gain_from_updates(n: int, d: int, full_batch: bool = False) -> sc.Law:
     """The gain comes from n/b updates an epoch. The start is a plateau, and already second-order stationary."""
     experiment = Experiment(n, d, b=n if full_batch else 1)
     f, start = experiment.f, experiment.start
-    reason = f"‖∇f‖ = {np.linalg.norm(f.gradient(start)):.2g}, and the least curvature is {f.least_curvature(start):.2g}"
+    reason = (
+        f"‖∇f‖ = {np.linalg.norm(f.gradient(start)):.2g}, and the least curvature is {f.least_curvature(start):.2g}"
+    )
     sc.assume(sc.Assumption.that(bool(f.is_second_order_stationary(start, 0.03, 0.03**0.4)), "a plateau", reason))
     experiment.methods["GD, no kick"] = sc.methods.gd(f, 1.0).starting_at(start)
     return sc.increasing(experiment.epochs("SCSG, no kick", "GD, no kick"), by=10)

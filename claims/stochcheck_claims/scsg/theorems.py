@@ -40,7 +40,10 @@ def complexity(power: float = 2.0, logs: float = 1.0, in_n: float = 1.0) -> dict
     """
     by_eps = sc.across(lambda eps: calls_on_the_ramp(eps, 32), eps=[0.05, 0.03, 0.02, 0.015, 0.01])
     by_n = sc.across(lambda n: calls_on_the_ramp(0.05, n), n=[16, 32, 64, 128])
-    return {"in ε": by_eps.is_O(lambda eps: eps**-power * sympy.log(1 / eps) ** logs), "in n": by_n.is_O(lambda n: n**in_n)}
+    return {
+        "in ε": by_eps.is_O(lambda eps: eps**-power * sympy.log(1 / eps) ** logs),
+        "in n": by_n.is_O(lambda n: n**in_n),
+    }
 
 
 complexity.control("ε^-1.7", power=1.7, logs=0.0)
@@ -54,7 +57,9 @@ def dimension_free(isotropic: bool = False, diluted: bool = False, r: float = 0.
     def epochs_to_leave(d: int) -> Any:
         tuning, f = Tuning(0.01), sc.finite_sums.tilted_cosines(d=d, mu=mu, tau=1 / d if diluted else 1.0)
         kick = sc.methods.ball_kick(r) if isotropic else sc.methods.cnc_kick(f, r)
-        kicked = sc.methods.with_kicks(sc.methods.scsg(f, tuning.eta, tuning.b), kick, f.start, eps=tuning.eps, wait=10**6)
+        kicked = sc.methods.with_kicks(
+            sc.methods.scsg(f, tuning.eta, tuning.b), kick, f.start, eps=tuning.eps, wait=10**6
+        )
         return sc.hitting_time(kicked, lambda s: abs(s.x[0]) >= mu)
 
     return sc.across(epochs_to_leave, d=[2, 8, 32, 128]).is_constant()
@@ -94,8 +99,12 @@ def framework(method: str, eps: float, tau: float = 1.0, delta: float = 0.1) -> 
     first_order = sc.methods.gd(f, 0.5) if method == "gd" else getattr(sc.methods, method)(f, tuning.eta, tuning.b)
     escape = sc.methods.escape(f, eta=tuning.eta, b=tuning.b, r=tuning.r, wait=tuning.wait)
     process = sc.methods.framework(first_order, sc.methods.exact_check(f, eps), escape, f.start + [0, 1, -1, 1])  # noqa: RUF005
-    bound = (f.value(process.example["x"]) - f.least_value) / (delta * min(tuning.gain * eps**2, tuning.f_thres / tuning.wait))
-    epochs = sc.hitting_time(process, lambda s: tuning.is_stationary(f, s.x), cost=lambda s: s.epochs, probability=1 - delta)
+    bound = (f.value(process.example["x"]) - f.least_value) / (
+        delta * min(tuning.gain * eps**2, tuning.f_thres / tuning.wait)
+    )
+    epochs = sc.hitting_time(
+        process, lambda s: tuning.is_stationary(f, s.x), cost=lambda s: s.epochs, probability=1 - delta
+    )
     return epochs.at_most(min(bound, 5 * tuning.wait))
 
 

@@ -36,7 +36,9 @@ def chance_inside(setting: Setting, curvature: float, radius: float) -> Any:
         ("ridge", 2, 1.0, 1.0),
     ),
 )
-def avoids_saddles(objective: str, d: int, p: float, gamma: float, m: int = 100, noise: str = "uniform") -> dict[str, sc.Law]:
+def avoids_saddles(
+    objective: str, d: int, p: float, gamma: float, m: int = 100, noise: str = "uniform"
+) -> dict[str, sc.Law]:
     """Started on the stable manifold of a strict saddle, a point or a manifold, runs do not stay near it.
 
     No sample can show a probability of 0, so the first law asks for under 1%. The second takes noise so small that the

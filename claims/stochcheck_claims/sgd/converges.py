@@ -13,7 +13,9 @@ from stochcheck_claims.sgd.setting import FAMILY, PAPER, Setting, at_powers_of_t
     covers=["Theorem 2", "Corollary 2"],
     instances=FAMILY,
 )
-def converges(objective: str, d: int, noise: str, p: float, gamma: float, m: int = 10, bias: float = 0.0) -> dict[str, sc.Law]:
+def converges(
+    objective: str, d: int, noise: str, p: float, gamma: float, m: int = 10, bias: float = 0.0
+) -> dict[str, sc.Law]:
     """Every run converges to one connected component of the critical set, on which f is constant.
 
     Through each dyadic block, the run is measured against the component that was nearest when the block began.

@@ -50,7 +50,10 @@ def cooldown(objective: str, cutoff: float, gamma: float = 0.1, steps: int = 200
     """
     f = OBJECTIVES[objective](4)
     least = min(component.value for component in f.components)
-    schedules = {"cooled": sc.schedules.cooldown(gamma, round(cutoff * steps)), "constant": sc.schedules.constant(gamma)}
+    schedules = {
+        "cooled": sc.schedules.cooldown(gamma, round(cutoff * steps)),
+        "constant": sc.schedules.constant(gamma),
+    }
     runs = {name: sc.descent.sgd(f, sc.noise.gaussian(), each, f.point(start)) for name, each in schedules.items()}
     return sc.increasing({name: sc.mean(sgd, lambda s: f.value(s.x) - least).at(steps) for name, sgd in runs.items()})
 

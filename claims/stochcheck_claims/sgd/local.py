@@ -91,7 +91,9 @@ stays_near_minimum.control("constant-steps", p=0.0, noise="gaussian")
         ("ridge", 10, "minibatch", 0.6, 0.2),
     ),
 )
-def rate(objective: str, d: int, noise: str, p: float, gamma: float, m: int = 20, excess: float = 0.0) -> dict[str, sc.Law]:
+def rate(
+    objective: str, d: int, noise: str, p: float, gamma: float, m: int = 20, excess: float = 0.0
+) -> dict[str, sc.Law]:
     """Near a regular minimiser of a non-convex function, the mean squared error shrinks as fast as the steps do.
 
     The second law is the explicit constant of (D.41), doubled as in (D.42). It is asymptotic, so it starts at n = 1,000.

@@ -25,7 +25,9 @@ def beside_the_flow(setting: Setting, window: float = 1.0) -> sc.Process:
     covers=["Proposition 1", "Corollary 1", "Definition 1"],
     instances=FAMILY,
 )
-def pseudotrajectory(objective: str, d: int, noise: str, p: float, gamma: float, m: int = 10, bias: float = 0.0) -> sc.Law:
+def pseudotrajectory(
+    objective: str, d: int, noise: str, p: float, gamma: float, m: int = 10, bias: float = 0.0
+) -> sc.Law:
     """SGD follows the gradient flow ever more closely, over every window of flow time 1."""
     setting = Setting.of(objective, d, noise, p, gamma, m, bias=bias)
     setting.assume(1, 4)

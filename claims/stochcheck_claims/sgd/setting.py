@@ -48,7 +48,9 @@ class Setting:
     ) -> "Setting":
         """`noise` is a name above, or "t" and the degrees of freedom, as in "t5"."""
         if objective not in OBJECTIVES or not (noise in NOISES or noise[1:].replace(".", "").isdigit()):
-            raise sc.StochcheckError(f"the objectives are {', '.join(OBJECTIVES)}; the noises, {', '.join(NOISES)} and t3, t5, …")
+            raise sc.StochcheckError(
+                f"the objectives are {', '.join(OBJECTIVES)}; the noises, {', '.join(NOISES)} and t3, t5, …"
+            )
         errors = NOISES[noise](d, scale) if noise in NOISES else sc.noise.student_t(float(noise[1:]), scale)
         return cls(OBJECTIVES[objective](d), errors.biased(bias), sc.schedules.power(gamma, p, m))
 

@@ -58,7 +58,9 @@ def from_optax(transformation: Any) -> Optimizer:
             typed = jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
             if not typed and (leaf.dtype != np.uint32 or leaf.shape != (len(start), 2)):
                 return leaf
-            return jax.vmap(jax.random.fold_in)(leaf, np.random.default_rng(seed).permutation(len(start)).astype(np.uint32) + np.uint32(seed))
+            return jax.vmap(jax.random.fold_in)(
+                leaf, np.random.default_rng(seed).permutation(len(start)).astype(np.uint32) + np.uint32(seed)
+            )
 
         with jax.enable_x64():
             state = jax.tree.map(own_key, jax.vmap(transformation.init)(start))

@@ -62,7 +62,9 @@ class Optimizer:
 def one_each(begin: Begin) -> Begin:
     def begin_all(x: np.ndarray, seed: int) -> Update:
         updates = [begin(row[None], seed + run) for run, row in enumerate(x)]
-        return lambda x, gradient: np.concatenate([update(x[k : k + 1], gradient[k : k + 1]) for k, update in enumerate(updates)])
+        return lambda x, gradient: np.concatenate(
+            [update(x[k : k + 1], gradient[k : k + 1]) for k, update in enumerate(updates)]
+        )
 
     return begin_all
 
@@ -121,11 +123,15 @@ class _DrivenSampler(CohortSampler):
 class _Batch:
     float_fields = ["x"]  # noqa: RUF012
 
-    def __init__(self, sampler: _DrivenSampler, watcher: Compiled, seed: np.random.SeedSequence, runs: range, copies: int = 1) -> None:
+    def __init__(
+        self, sampler: _DrivenSampler, watcher: Compiled, seed: np.random.SeedSequence, runs: range, copies: int = 1
+    ) -> None:
         self._recipe = sampler, watcher, seed, runs
         self._project, self._copies = sampler.project, copies
         oracle, watching = Ensemble(sampler.oracle, seed, runs, sampler.recording.mirror), Ensemble(watcher, seed, runs)
-        self._oracle, self._watcher = (oracle, watching) if copies == 1 else (oracle.repeated(copies), watching.repeated(copies))
+        self._oracle, self._watcher = (
+            (oracle, watching) if copies == 1 else (oracle.repeated(copies), watching.repeated(copies))
+        )
         self.runs, self.n, self._x = self._oracle.runs, 0, self._oracle["x"]
         self._watcher["x"] = self._x
         # Copies get an optimizer each, with one seed, so that any noise of its own is shared too.
@@ -153,7 +159,9 @@ class _Batch:
                 self._oracle["x"] = self._x
                 self._oracle.step_once()
                 x, gradient, rows = self._x, self._oracle["gradient"], len(self._x) // self._copies
-                moved = [update(x[k * rows :][:rows], gradient[k * rows :][:rows]) for k, update in enumerate(self._updates)]
+                moved = [
+                    update(x[k * rows :][:rows], gradient[k * rows :][:rows]) for k, update in enumerate(self._updates)
+                ]
                 self._watcher["moved"] = self._x = self._project(np.concatenate(moved))
                 self._watcher.step_once()
             self.n = checkpoint

@@ -23,7 +23,9 @@ class Solver:
 
     def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> _Calls:
         if recording.mirror or not all(type(probe) in (At, Total) for probe in recording.probes.values()):
-            raise StochcheckError("this law looks at every step, and a solver shows only its answer. Use a mean, a quantile or a probability")
+            raise StochcheckError(
+                "this law looks at every step, and a solver shows only its answer. Use a mean, a quantile or a probability"
+            )
         return _Calls(self, recording, child(seed, recording.stream))
 
 
@@ -53,7 +55,9 @@ class _Calls:
                 self._answers[key] = [measure(probe.metric, s, key[1]) for probe in probes.values()]  # type: ignore[attr-defined]
         values = {}
         for number, (name, probe) in enumerate(probes.items()):
-            seen = np.array([[self._answers[seed, budget][number] for seed in seeds.tolist()] for budget in n.tolist()], float)
+            seen = np.array(
+                [[self._answers[seed, budget][number] for seed in seeds.tolist()] for budget in n.tolist()], float
+            )
             # The answer at a checkpoint stands for the steps since the last.
             values[name] = (seen.T * np.diff(Total.count(n), prepend=0)).T if isinstance(probe, Total) else seen
         return Samples(n, values)

@@ -44,7 +44,10 @@ def young(a: Any, b: Any, r: Any) -> Fact:
 def _on_positives(f: Any) -> tuple[Any, Any]:
     """A positive variable, and `f` of it. `f` must be smooth there, which rules out kinks and jumps."""
     x, value = _X, sympy.sympify(f(_X))
-    if any(each.has(x) and not isinstance(each, sympy.exp | sympy.log | sympy.sin | sympy.cos) for each in value.atoms(sympy.Function, sympy.Max, sympy.Min)):
+    if any(
+        each.has(x) and not isinstance(each, sympy.exp | sympy.log | sympy.sin | sympy.cos)
+        for each in value.atoms(sympy.Function, sympy.Max, sympy.Min)
+    ):
         raise StochcheckError(f"{value} may not be smooth. Build it from powers, exp, log, sin and cos")
     return x, value
 
@@ -60,7 +63,13 @@ def jensen(f: Any, weights: Any, points: Any) -> Fact:
     x, value = _on_positives(f)
     weights, points = sympy.sympify((tuple(weights), tuple(points)))
     pairs = list(zip(weights, points, strict=True))
-    conditions = *_smooth(x, value), value.diff(x, 2) >= 0, sympy.Eq(sum(weights), 1), *(w >= 0 for w in weights), *(p > 0 for p in points)
+    conditions = (
+        *_smooth(x, value),
+        value.diff(x, 2) >= 0,
+        sympy.Eq(sum(weights), 1),
+        *(w >= 0 for w in weights),
+        *(p > 0 for p in points),
+    )
     return Fact("Jensen's inequality", conditions, f(sum(w * p for w, p in pairs)) <= sum(w * f(p) for w, p in pairs))
 
 
@@ -69,14 +78,23 @@ def tangent(f: Any, at: Any, to: Any) -> Fact:
     x, value = _on_positives(f)
     at, to = sympy.sympify((at, to))
     conditions = *_smooth(x, value), value.diff(x, 2) >= 0, at > 0, to > 0
-    return Fact("a convex function lies above its tangents", conditions, f(to) >= f(at) + value.diff(x).subs(x, at) * (to - at))
+    return Fact(
+        "a convex function lies above its tangents", conditions, f(to) >= f(at) + value.diff(x).subs(x, at) * (to - at)
+    )
 
 
 def integral_comparison(f: Any, antiderivative: Any, limits: Limits) -> Fact:
     """Σf(k) ≤ f(first) + F(last) − F(first), for `f` decreasing on the positive numbers, and F′ = f."""
     (x, value), (index, first, last) = _on_positives(f), sympy.sympify(limits)
     integral = _on_positives(antiderivative)[1]
-    conditions = *_smooth(x, value), *_smooth(x, integral), value.diff(x) <= 0, sympy.Eq(integral.diff(x), value), first > 0, _nonempty(limits)
+    conditions = (
+        *_smooth(x, value),
+        *_smooth(x, integral),
+        value.diff(x) <= 0,
+        sympy.Eq(integral.diff(x), value),
+        first > 0,
+        _nonempty(limits),
+    )
     bound = f(first) + antiderivative(last) - antiderivative(first)
     return Fact("comparison with an integral", conditions, sympy.Sum(f(index), limits) <= bound)
 

@@ -39,9 +39,15 @@ def lemma(
 
 def chain(*links: Any, given: Sequence[Any] = (), using: Sequence[Fact] = ()) -> Law:
     """A calculation, as in `sc.chain(a, "<=", b, "=", c)`. It is refuted at the first step that is false."""
-    if len(links) < 3 or len(links) % 2 == 0 or not all(isinstance(link, str) and link in _LINKS for link in links[1::2]):
+    if (
+        len(links) < 3
+        or len(links) % 2 == 0
+        or not all(isinstance(link, str) and link in _LINKS for link in links[1::2])
+    ):
         raise StochcheckError(f"a chain alternates formulas with the signs {', '.join(_LINKS)}")
-    steps = [_LINKS[sign](a, b, evaluate=False) for a, sign, b in zip(links[::2], links[1::2], links[2::2], strict=False)]
+    steps = [
+        _LINKS[sign](a, b, evaluate=False) for a, sign, b in zip(links[::2], links[1::2], links[2::2], strict=False)
+    ]
     return Lemma(steps, given, using, None, None, every_step_counts=True)
 
 
@@ -77,7 +83,9 @@ class Lemma(Law):
         self.given = [_statement(each) for each in (given if isinstance(given, Sequence) else [given])]
         self._using = [Fact(fact.name, tuple(map(_real, fact.conditions)), _real(fact.conclusion)) for fact in using]
         self._induction, self._every_step_counts = induction, every_step_counts
-        self._witness = witness and {_real(key) if isinstance(key, sympy.Symbol) else key: value for key, value in witness.items()}
+        self._witness = witness and {
+            _real(key) if isinstance(key, sympy.Symbol) else key: value for key, value in witness.items()
+        }
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         notes: list[bool] = []
@@ -93,8 +101,15 @@ class Lemma(Law):
     def _judge(self) -> Evidence:
         if self._witness:
             if flaw := search.check_witness(self.steps[-1], self.given, self._witness, prover.prove):
-                return Evidence(verdict=Verdict.UNKNOWN, reason=f"the witness was not confirmed: {flaw}", remedy="Correct it.")
-            return self._refuted([], self.steps[-1], _shown(self._witness), "the supplied witness meets every hypothesis and breaks the conclusion")
+                return Evidence(
+                    verdict=Verdict.UNKNOWN, reason=f"the witness was not confirmed: {flaw}", remedy="Correct it."
+                )
+            return self._refuted(
+                [],
+                self.steps[-1],
+                _shown(self._witness),
+                "the supplied witness meets every hypothesis and breaks the conclusion",
+            )
         if prover.contradictory(self.given):
             reason = "the hypotheses contradict each other, so anything would follow"
             return Evidence(verdict=Verdict.UNKNOWN, reason=reason, remedy="Correct them.")
@@ -110,23 +125,40 @@ class Lemma(Law):
             if attempt.proved:
                 known.append(step)
                 rests_on += attempt.rests_on
-                done.append(ProofStep(statement=_latex(step), verdict=Verdict.PROVED, method=", ".join(attempt.rests_on)))
+                done.append(
+                    ProofStep(statement=_latex(step), verdict=Verdict.PROVED, method=", ".join(attempt.rests_on))
+                )
                 continue
             where = f"step {number} of {len(self.steps)}" if self.steps[1:] else "it"
             point = search.find_counterexample(step, self.given, attempt.hint)
             if point is not None and (last or self._every_step_counts):
                 return self._refuted(done, step, point, f"{where} fails at a point that was checked exactly")
             obstacle = attempt.obstacle if point is None else "it is false, which refutes the proof and not the lemma"
-            done.append(ProofStep(statement=_latex(step), verdict=Verdict.UNKNOWN if point is None else Verdict.REFUTED, method=obstacle))
-            stuck = stuck or (f"{where} was neither proved nor refuted: {obstacle}" if point is None else f"at {where}, {obstacle}")
+            done.append(
+                ProofStep(
+                    statement=_latex(step),
+                    verdict=Verdict.UNKNOWN if point is None else Verdict.REFUTED,
+                    method=obstacle,
+                )
+            )
+            stuck = stuck or (
+                f"{where} was neither proved nor refuted: {obstacle}" if point is None else f"at {where}, {obstacle}"
+            )
         if done[-1].verdict == Verdict.PROVED and not (stuck and self._every_step_counts):
             methods = list(dict.fromkeys(rests_on))
-            return Evidence(verdict=Verdict.PROVED, reason=f"by {', '.join(methods)}", steps=self._with_given(done), rests_on=methods)
+            return Evidence(
+                verdict=Verdict.PROVED,
+                reason=f"by {', '.join(methods)}",
+                steps=self._with_given(done),
+                rests_on=methods,
+            )
         remedy = "Add steps with via=, a classical inequality with using=, or a witness."
         return Evidence(verdict=Verdict.UNKNOWN, reason=str(stuck), remedy=remedy, steps=self._with_given(done))
 
     def _refuted(self, done: list[ProofStep], step: Any, point: dict[str, str], reason: str) -> Evidence:
-        steps = self._with_given([*done, ProofStep(statement=_latex(step), verdict=Verdict.REFUTED, method="a counterexample")])
+        steps = self._with_given(
+            [*done, ProofStep(statement=_latex(step), verdict=Verdict.REFUTED, method="a counterexample")]
+        )
         return Evidence(verdict=Verdict.REFUTED, reason=reason, witness=point, steps=steps)
 
     def _with_given(self, steps: list[ProofStep]) -> list[ProofStep]:
@@ -141,4 +173,9 @@ def _latex(statement: Any) -> str:
 
 def _shown(witness: Mapping[Any, Any]) -> dict[str, str]:
     n = sympy.Symbol("n")
-    return {str(key) if isinstance(key, sympy.Symbol) else f"{key}(n)": str(value if isinstance(key, sympy.Symbol) else value(n)) for key, value in witness.items()}
+    return {
+        str(key) if isinstance(key, sympy.Symbol) else f"{key}(n)": str(
+            value if isinstance(key, sympy.Symbol) else value(n)
+        )
+        for key, value in witness.items()
+    }

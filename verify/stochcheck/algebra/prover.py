@@ -51,12 +51,16 @@ def prove_by_induction(goal: Any, given: Sequence[Any], using: Sequence[Fact], i
     hypothesis = sympy.Implies(sympy.And(*plain), goal)
     step = prove(_advanced(goal, index), [*(_advanced(each, index) for each in plain), *universal, hypothesis], using)
     if not step.proved:
-        return Attempt(False, obstacle=f"the induction step fails, which refutes the proof and not the lemma: {step.obstacle}")
+        return Attempt(
+            False, obstacle=f"the induction step fails, which refutes the proof and not the lemma: {step.obstacle}"
+        )
     return Attempt(True, list(dict.fromkeys([f"induction on {index}", *base.rests_on, *step.rests_on])))
 
 
 def _unrolled(statement: Any) -> Any:
-    return statement.replace(lambda each: isinstance(each, sympy.Sum) and each.limits[0][2].is_Integer, lambda each: each.doit())
+    return statement.replace(
+        lambda each: isinstance(each, sympy.Sum) and each.limits[0][2].is_Integer, lambda each: each.doit()
+    )
 
 
 def _advanced(statement: Any, index: Any) -> Any:
@@ -103,7 +107,9 @@ def _side_conditions(expression: Any, ranges: tuple[Any, ...]) -> Iterator[tuple
             yield sympy.Ne(base, 0) | (exponent >= 0), ranges, expression
         else:
             yield (base > 0) | (False if base.is_positive else (base >= 0) & (exponent > 0)), ranges, expression
-    elif isinstance(expression, sympy.tan | sympy.cot | sympy.asin | sympy.acos | sympy.acosh | sympy.atanh | sympy.gamma):
+    elif isinstance(
+        expression, sympy.tan | sympy.cot | sympy.asin | sympy.acos | sympy.acosh | sympy.atanh | sympy.gamma
+    ):
         yield sympy.sympify(bool(expression.is_real)), ranges, expression
     elif expression in (sympy.zoo, sympy.nan, sympy.I):
         yield sympy.false, ranges, expression
@@ -148,10 +154,17 @@ def _entails(goal: Any, given: Sequence[Any]) -> Attempt:
 def evaluated(statement: Any) -> tuple[Any, list[str]]:
     """With derivatives, limits and statements about sequences worked out, where sympy can."""
     methods = []
-    for kind, name in ((sympy.Derivative, "derivatives"), (sympy.Limit, "limits"), (sympy.Integral, "integrals"), (sympy.Sum, "sums")):
+    for kind, name in (
+        (sympy.Derivative, "derivatives"),
+        (sympy.Limit, "limits"),
+        (sympy.Integral, "integrals"),
+        (sympy.Sum, "sums"),
+    ):
         for part in sorted(statement.atoms(kind), key=sympy.default_sort_key):
             closed = None if kind is sympy.Sum and part.atoms(sympy.core.function.AppliedUndef) else attempt(part.doit)
-            if closed is not None and not closed.has(kind, sympy.Piecewise, sympy.AccumBounds, sympy.harmonic, sympy.zeta):
+            if closed is not None and not closed.has(
+                kind, sympy.Piecewise, sympy.AccumBounds, sympy.harmonic, sympy.zeta
+            ):
                 statement = statement.xreplace({part: closed})
                 methods.append(f"sympy's {name}")
     for part in statement.atoms(SequenceStatement):

@@ -30,7 +30,9 @@ def find_counterexample(goal: Any, given: Sequence[Any], hint: Point) -> dict[st
     # One second moment can be any number ≥ 0. Several expectations constrain each other in ways that we do not model.
     if len(means) == 1 and (mean := next(iter(means))).args[0].is_nonnegative and len(mean.free_symbols) == 1:
         moment = sympy.Symbol(str(mean), nonnegative=True)
-        if all(not each.xreplace({mean: moment}).has(*mean.free_symbols) for each in statements) and _is_square(mean.args[0]):
+        if all(not each.xreplace({mean: moment}).has(*mean.free_symbols) for each in statements) and _is_square(
+            mean.args[0]
+        ):
             statements = [each.xreplace({mean: moment}) for each in statements]
     if any(each.has(Mean, SequenceStatement, sympy.Limit, sympy.Derivative, sympy.Integral) for each in statements):
         return None
@@ -49,11 +51,15 @@ def _is_square(expression: Any) -> bool:
 def _componentwise(statement: Any, dimension: int) -> Any:
     def component(vector: Any, axis: int) -> Any:
         suffix = f"_{axis + 1}" * (dimension > 1)
-        parts = {each: sympy.Function(each.args[0].name + suffix, real=True)(each.args[1]) for each in vector.atoms(Element)}
+        parts = {
+            each: sympy.Function(each.args[0].name + suffix, real=True)(each.args[1]) for each in vector.atoms(Element)
+        }
         vector = vector.xreplace(parts)
         return vector.xreplace({each: sympy.Symbol(each.name + suffix, real=True) for each in vector.atoms(Vector)})
 
-    return statement.replace(Inner, lambda u, v: sum(component(u, axis) * component(v, axis) for axis in range(dimension)))
+    return statement.replace(
+        Inner, lambda u, v: sum(component(u, axis) * component(v, axis) for axis in range(dimension))
+    )
 
 
 class _Space:
@@ -76,7 +82,9 @@ class _Space:
     def _point(self, values: Sequence[Fraction]) -> Point:
         exact = [sympy.Rational(value) for value in values]
         rest = exact[len(self._symbols) :]
-        return dict(zip(self._symbols, exact, strict=False)) | {f: rest[_PERIOD * k :][:_PERIOD] for k, f in enumerate(self._sequences)}
+        return dict(zip(self._symbols, exact, strict=False)) | {
+            f: rest[_PERIOD * k :][:_PERIOD] for k, f in enumerate(self._sequences)
+        }
 
     def candidates(self, hint: Point) -> Iterator[Point]:
         """Hypothesis's draws depend on what is imported, so it only simplifies what a fixed search has shown to exist."""
@@ -88,7 +96,9 @@ class _Space:
             yield self._point(simplest)
         yield from map(self._point, found or [])
         if not self._sequences and set(self._symbols) <= hint.keys():
-            yield {symbol: sympy.ceiling(hint[symbol]) if symbol.is_integer else hint[symbol] for symbol in self._symbols}
+            yield {
+                symbol: sympy.ceiling(hint[symbol]) if symbol.is_integer else hint[symbol] for symbol in self._symbols
+            }
 
     def _shrunk(self, breaks: Callable[[Sequence[Fraction]], bool]) -> Any:
         import hypothesis
@@ -96,7 +106,9 @@ class _Space:
 
         limits = hypothesis.settings(max_examples=300, database=None, deadline=None, derandomize=True)
         try:
-            return hypothesis.find(strategies.tuples(*map(strategies.sampled_from, self._choices)), breaks, settings=limits)
+            return hypothesis.find(
+                strategies.tuples(*map(strategies.sampled_from, self._choices)), breaks, settings=limits
+            )
         except hypothesis.errors.HypothesisException:
             return None
 
@@ -139,7 +151,10 @@ class _Space:
         shown |= {str(symbol): str(_at(value, point)) for symbol, value in self._defined.items()}
         shown |= {f"{f}(0), {f}(1), …": ", ".join(map(str, point[f])) + ", repeating" for f in self._sequences}
         if isinstance(self._goal, Relational):
-            shown |= {name: f"{float(_at(side, point).evalf(30)):.6g}" for name, side in zip(("left", "right"), self._goal.args, strict=True)}
+            shown |= {
+                name: f"{float(_at(side, point).evalf(30)):.6g}"
+                for name, side in zip(("left", "right"), self._goal.args, strict=True)
+            }
         return shown
 
 
@@ -183,11 +198,17 @@ def _at(expression: Any, point: Mapping[Any, Any]) -> Any:
         return sympy.Add(*(_at(each.function, {**point, k: first + step}) for step in range(last - first + 1)))
 
     if isinstance(expression, sympy.Sum):
-        return total(sympy.Sum(expression.function, *((k, _at(a, point), _at(b, point)) for k, a, b in expression.limits)))
+        return total(
+            sympy.Sum(expression.function, *((k, _at(a, point), _at(b, point)) for k, a, b in expression.limits))
+        )
     if not expression.args:
         return point.get(expression, expression)
     args = [_at(arg, point) for arg in expression.args]
-    return point[expression.func][int(args[0]) % _PERIOD] if isinstance(expression, AppliedUndef) else expression.func(*args)
+    return (
+        point[expression.func][int(args[0]) % _PERIOD]
+        if isinstance(expression, AppliedUndef)
+        else expression.func(*args)
+    )
 
 
 def _truth(statement: Any) -> bool | None:
@@ -198,7 +219,9 @@ def _truth(statement: Any) -> bool | None:
 def check_witness(goal: Any, given: Sequence[Any], witness: Mapping[Any, Any], prove: Callable[..., Any]) -> str:
     """Why a supplied counterexample fails; empty if it is one. A sequence is given as a function of its index."""
     index = sympy.Dummy("n", integer=True, positive=True)
-    numbers = {key: sympy.nsimplify(value, rational=True) for key, value in witness.items() if getattr(key, "is_Symbol", False)}
+    numbers = {
+        key: sympy.nsimplify(value, rational=True) for key, value in witness.items() if getattr(key, "is_Symbol", False)
+    }
     sequences = {key: value for key, value in witness.items() if key not in numbers}
 
     def at_witness(statement: Any) -> Any:

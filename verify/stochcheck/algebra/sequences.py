@@ -31,7 +31,11 @@ class SequenceStatement(Boolean):
         real = sympy.Dummy(positive=True)
         found = [sympy.limit(term.subs(self.args[1], real), real, sympy.oo) for term in self.by_parity()]
         undecided = (sympy.Limit, sympy.AccumBounds, sympy.nan, sympy.zoo, sympy.sign)
-        return None if any(each.has(*undecided) or (each.has(sympy.oo, -sympy.oo) and not each.is_number) for each in found) else found
+        return (
+            None
+            if any(each.has(*undecided) or (each.has(sympy.oo, -sympy.oo) and not each.is_number) for each in found)
+            else found
+        )
 
     def reduced(self) -> Any:
         """An equivalent plain condition, or None."""

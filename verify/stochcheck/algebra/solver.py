@@ -27,7 +27,9 @@ def canonical(expression: Any) -> Any:
         ((index, first, last),) = expression.limits
         depth = len(expression.function.atoms(sympy.Sum))
         standard = sympy.Symbol(f"_k{depth}", **index.assumptions0)
-        fixed, term = _merged(canonical(expression.function.xreplace({index: standard}))).as_independent(standard, as_Add=False)
+        fixed, term = _merged(canonical(expression.function.xreplace({index: standard}))).as_independent(
+            standard, as_Add=False
+        )
         return fixed * sympy.Sum(term, (standard, first, last))
     if isinstance(expression, sympy.Tuple):
         return expression
@@ -65,8 +67,15 @@ class Problem:
 
     def solution(self) -> dict[Any, Any]:
         """Rational numbers near the solution, for the plain symbols."""
-        values = {symbol: self._solver.model().eval(v, True) for symbol, v in self.variables.items() if getattr(symbol, "is_Symbol", False)}
-        return {symbol: sympy.Rational((v.approx(20) if z3.is_algebraic_value(v) else v).as_fraction()) for symbol, v in values.items()}
+        values = {
+            symbol: self._solver.model().eval(v, True)
+            for symbol, v in self.variables.items()
+            if getattr(symbol, "is_Symbol", False)
+        }
+        return {
+            symbol: sympy.Rational((v.approx(20) if z3.is_algebraic_value(v) else v).as_fraction())
+            for symbol, v in values.items()
+        }
 
     def _condition(self, condition: Any) -> Any:
         if isinstance(condition, Relational) and not condition.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan):
@@ -154,7 +163,9 @@ class Problem:
         if len(rows) == 1:
             return rows[0][0]
         minors = ([[*row[:column], *row[column + 1 :]] for row in rows[1:]] for column in range(len(rows)))
-        return z3.Sum(*((-1) ** column * rows[0][column] * self._determinant(minor) for column, minor in enumerate(minors)))
+        return z3.Sum(
+            *((-1) ** column * rows[0][column] * self._determinant(minor) for column, minor in enumerate(minors))
+        )
 
     def _add_monotonicity(self) -> None:
         """For positive a and b, aᵗ − bᵗ has the sign of (a − b)t. That covers b = 1 too."""
@@ -162,10 +173,16 @@ class Problem:
         for key in powers:
             _, base, exponent = key
             a, t = self._number(base) if base != sympy.E else 2, self._number(exponent)
-            others = [(self._number(other[1]), self.variables[other]) for other in powers if other[2] == exponent and sympy.E not in (base, other[1]) and str(other) < str(key)]
+            others = [
+                (self._number(other[1]), self.variables[other])
+                for other in powers
+                if other[2] == exponent and sympy.E not in (base, other[1]) and str(other) < str(key)
+            ]
             for b, of_b in [(z3.RealVal(1, self._context), 1), *others]:
                 change, gap = (a - b) * t, self.variables[key] - of_b
-                self._solver.add(z3.Implies(z3.And(b > 0, a > 0), z3.And((change > 0) == (gap > 0), (change < 0) == (gap < 0))))
+                self._solver.add(
+                    z3.Implies(z3.And(b > 0, a > 0), z3.And((change > 0) == (gap > 0), (change < 0) == (gap < 0)))
+                )
 
 
 def _repeated(number: Any, times: int) -> Any:

@@ -24,7 +24,9 @@ from stochcheck.runner.budget import decide
 from stochcheck.runner.settings import ERROR_RATE
 
 
-def sgd(p: float, noise: Callable[[Any], Any] = lambda rng: rng.standard_normal(), gamma: float = 1.0, pull: float = 1.0) -> Process:
+def sgd(
+    p: float, noise: Callable[[Any], Any] = lambda rng: rng.standard_normal(), gamma: float = 1.0, pull: float = 1.0
+) -> Process:
     def step(s: Any, n: Any, rng: Any) -> None:
         s.x = s.x - gamma / (n + 10) ** p * (pull * s.x + noise(rng))
 
@@ -95,7 +97,9 @@ def size(s: Any) -> Any:
     return abs(s.x)
 
 
-def rate_pair(name: str, process: Process, metric: Any, exponent: float, offset: int = 10) -> dict[str, tuple[bool, Law]]:
+def rate_pair(
+    name: str, process: Process, metric: Any, exponent: float, offset: int = 10
+) -> dict[str, tuple[bool, Law]]:
     error = mean(process, metric)
     return {
         f"rate, {name}: true": (True, error.is_O((n + offset) ** -exponent)),
@@ -115,7 +119,9 @@ def cases() -> dict[str, tuple[bool, Law]]:
     late = mean(sgd(0.5), square).at(100)
 
     def in_dimension(spread: Callable[[int], float]) -> Law:
-        return across(lambda d: hitting_time(walk(1.0, d), lambda s: s.x[0] >= 40 * spread(d)), d=[1, 2, 4, 8]).is_constant()
+        return across(
+            lambda d: hitting_time(walk(1.0, d), lambda s: s.x[0] >= 40 * spread(d)), d=[1, 2, 4, 8]
+        ).is_constant()
 
     return {
         **rate_pair("Markov noise", markov_noise(), squared_norm, 0.7),
@@ -126,7 +132,10 @@ def cases() -> dict[str, tuple[bool, Law]]:
         "rate, geometric: true": (True, mean(coordinate_wipes(), squared_norm).is_Theta(0.9**n)),
         "rate, geometric: 0.88ⁿ for 0.9ⁿ": (False, mean(coordinate_wipes(), squared_norm).is_O(0.88**n)),
         "rate of a median, t₃ noise: true": (True, quantile(sgd(0.6, student), square, 0.5).is_O((n + 10) ** -0.6)),
-        "rate of a median, t₃ noise: 0.1 too fast": (False, quantile(sgd(0.6, student), square, 0.5).is_O((n + 10) ** -0.7)),
+        "rate of a median, t₃ noise: 0.1 too fast": (
+            False,
+            quantile(sgd(0.6, student), square, 0.5).is_O((n + 10) ** -0.7),
+        ),
         "bound: met with equality": (True, mean(coordinate_wipes(), squared_norm).at_most(10 * 0.9**n)),
         "bound: 0.89ⁿ for 0.9ⁿ": (False, mean(coordinate_wipes(), squared_norm).at_most(10 * 0.89**n)),
         "limit: a variance": (True, variance.tends_to(1 / 3)),
@@ -138,12 +147,18 @@ def cases() -> dict[str, tuple[bool, Law]]:
         "almost surely: t₃ noise, p = 0.1": (False, almost_surely(sgd(0.1, student), size).tends_to(0)),
         "almost surely: t₃ noise, p = 0.25": (False, almost_surely(sgd(0.25, student), size).tends_to(0)),
         "almost surely: constant steps": (False, almost_surely(sgd(0.0, gamma=0.1), size).tends_to(0)),
-        "bounded: bounded noise": (True, almost_surely(sgd(0.0, lambda rng: rng.uniform(-1, 1), 0.9), size).is_bounded()),
+        "bounded: bounded noise": (
+            True,
+            almost_surely(sgd(0.0, lambda rng: rng.uniform(-1, 1), 0.9), size).is_bounded(),
+        ),
         "bounded: a random walk": (False, almost_surely(sgd(0.25, pull=0), size).is_bounded()),
         "probability: 20% to spare": (True, beyond.at_most(1.2 * tail)),
         "probability: 20% short": (False, beyond.at_most(tail / 1.2)),
         "probability of staying: true": (True, stays.at_least(0.99)),
-        "probability of staying: constant steps": (False, probability(sgd(0.0, gamma=0.1), always(lambda s: abs(s.x) < 1)).at_least(0.5)),
+        "probability of staying: constant steps": (
+            False,
+            probability(sgd(0.0, gamma=0.1), always(lambda s: abs(s.x) < 1)).at_least(0.5),
+        ),
         "hitting time: 5% to spare": (True, arrival.at_most(104)),
         "hitting time: 5% short": (False, arrival.at_most(94)),
         "in a parameter: true": (True, cost.is_Theta(lambda level: level)),
@@ -152,13 +167,22 @@ def cases() -> dict[str, tuple[bool, Law]]:
         "independent of a parameter: grows like log d": (False, in_dimension(lambda d: 1 + 0.15 * np.log(d))),
         "distribution: skewed noise": (True, scaled.tends_to(stats.norm(0, (1 / 3) ** 0.5))),
         "distribution: variance 25% off": (False, scaled.tends_to(stats.norm(0, (1.25 / 3) ** 0.5))),
-        "every step: true": (True, every_step(contraction(), lambda old, new, n: new.x).at_most(lambda old, new, n: old.x)),
-        "every step: broken once in 10⁵": (False, every_step(walk(0), lambda old, new, n: new.x[0] - old.x[0]).at_most(4.26)),
+        "every step: true": (
+            True,
+            every_step(contraction(), lambda old, new, n: new.x).at_most(lambda old, new, n: old.x),
+        ),
+        "every step: broken once in 10⁵": (
+            False,
+            every_step(walk(0), lambda old, new, n: new.x[0] - old.x[0]).at_most(4.26),
+        ),
         "one step: met with equality": (True, from_anywhere.at_most(lambda s: 0.78 * s.x)),
         "one step: broken by 4% at 1% of states": (False, from_anywhere.at_most(lambda s: 0.75 * s.x)),
         "comparison: 2% apart": (True, late.is_below(mean(sgd(0.5, gamma=1.02), square).at(100))),
         "comparison: 2% the other way": (False, late.is_below(mean(sgd(0.5, gamma=0.98), square).at(100))),
-        "same recursion: rescaled": (True, same_recursion(sgd(0.5), sgd(0.5, lambda rng: rng.standard_normal() / 3, 3.0, 1 / 3), size)),
+        "same recursion: rescaled": (
+            True,
+            same_recursion(sgd(0.5), sgd(0.5, lambda rng: rng.standard_normal() / 3, 3.0, 1 / 3), size),
+        ),
         "same recursion: one part in 10⁶": (False, same_recursion(sgd(0.5), sgd(0.5, gamma=1.000001), size)),
     }
 

@@ -70,7 +70,9 @@ class _Jumping:
 
     deterministic, first_steps, footprint = False, 2**62, (0, 1)
 
-    def __init__(self, problem: Quadratic, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> None:
+    def __init__(
+        self, problem: Quadratic, recording: Recording, seed: np.random.SeedSequence, workers: Workers
+    ) -> None:
         self._problem, self._recording, self._seed = problem, recording, seed
         self.cost, self.identity = problem.process.sampler(recording, seed, workers).cost, problem
         n = recording.checkpoints(Schedule().steps[-1])
@@ -85,7 +87,9 @@ class _Jumping:
             s.x = s.shrink[k - 1] * s.x + s.spread[k - 1] * rng.standard_normal(len(s.x))
             s.total = s.goes_on[k - 1] * s.total + squared_norm(s)
 
-        process = Process(jump, x=problem.process.example["x"], total=0.0, shrink=shrink, spread=spread, goes_on=goes_on)
+        process = Process(
+            jump, x=problem.process.example["x"], total=0.0, shrink=shrink, spread=spread, goes_on=goes_on
+        )
         totals = Recording(process, {"total": At(lambda s: s.total)}, dense=0, also=tuple(self._ends.tolist()))
         self._inner, self._twins = process.sampler(totals, seed, workers), cache(self._make_twins)
 

@@ -37,7 +37,12 @@ def hard(rng: np.random.Generator) -> Quadratic:
     curvature = rng.uniform(0.4, 0.65) if critical else log_uniform(0.3, 2)
     condition = log_uniform(10, 1e4) if ill_conditioned else 1.0
     curvatures = curvature * np.geomspace(1, 1 / condition, rng.choice([2, 4] if ill_conditioned else [1, 2, 4]))
-    return Quadratic(p, tuple(curvatures.tolist()), m=log_uniform(100, 1e4) if offset else 10, start=log_uniform(10, 1e3) if far else 1)
+    return Quadratic(
+        p,
+        tuple(curvatures.tolist()),
+        m=log_uniform(100, 1e4) if offset else 10,
+        start=log_uniform(10, 1e3) if far else 1,
+    )
 
 
 def hidden(rng: np.random.Generator) -> Quadratic:
@@ -65,4 +70,6 @@ def trials(family: str, seed: np.random.SeedSequence, profile: str) -> Iterator[
         yield Trial(f"rate, {family}: {name}", truth, "stochcheck", decide(law, [sampler], profile, ERROR_RATE).verdict)
         shortfall = abs(claimed - fit.slope) if name.startswith("Θ") else claimed - fit.slope
         for rule, allowance in allowances.items():
-            yield Trial(f"rate, {family}: {name}", truth, rule, Verdict.REFUTED if shortfall > allowance else Verdict.SUPPORTED)
+            yield Trial(
+                f"rate, {family}: {name}", truth, rule, Verdict.REFUTED if shortfall > allowance else Verdict.SUPPORTED
+            )

@@ -20,7 +20,9 @@ class Row(Record, kw_only=True):
     trials: int
 
 
-def calibrate(rate_seeds: int, law_seeds: int, seed: int, profile: str, on_progress: Callable[[int, str], None]) -> list[Row]:
+def calibrate(
+    rate_seeds: int, law_seeds: int, seed: int, profile: str, on_progress: Callable[[int, str], None]
+) -> list[Row]:
     """Every rate seed draws a new problem. The other laws keep theirs, and draw new noise."""
     plan = [(family, k) for family in rates.FAMILIES for k in range(rate_seeds)] + [("", k) for k in range(law_seeds)]
     trials: list[Trial] = []

@@ -6,8 +6,12 @@ from stochcheck.cli import common
 
 
 @click.command()
-@click.option("--rate-seeds", type=click.IntRange(min=0), default=100, show_default=True, help="Problems in each family of rates.")
-@click.option("--law-seeds", type=click.IntRange(min=0), default=2, show_default=True, help="Seeds for each other case.")
+@click.option(
+    "--rate-seeds", type=click.IntRange(min=0), default=100, show_default=True, help="Problems in each family of rates."
+)
+@click.option(
+    "--law-seeds", type=click.IntRange(min=0), default=2, show_default=True, help="Seeds for each other case."
+)
 @common.seed_option
 @common.profile_option
 @common.json_option

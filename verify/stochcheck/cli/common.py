@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from stochcheck.definition import Claim
     from stochcheck.results import Results
 
-seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The seed of all draws.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The seed of all draws."
+)
 profile_option = click.option(
     "--profile",
     type=click.Choice(["quick", "default", "thorough"]),
@@ -28,7 +30,9 @@ profile_option = click.option(
     show_default=True,
     help="The cap on work for each instance.",
 )
-set_option = click.option("--set", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a parameter of the claims.")
+set_option = click.option(
+    "--set", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a parameter of the claims."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON, and nothing else.")
 out_option = click.option(
     "--out",
@@ -56,7 +60,9 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def parse_overrides(assignments: Sequence[str], claims: Sequence[Claim], parse: Callable[[str], Any] = parse_value) -> dict[str, Any]:
+def parse_overrides(
+    assignments: Sequence[str], claims: Sequence[Claim], parse: Callable[[str], Any] = parse_value
+) -> dict[str, Any]:
     overrides = {}
     for assignment in assignments:
         name, equals, text = (part.strip() for part in assignment.partition("="))

@@ -49,4 +49,6 @@ def cache(clear: bool) -> None:
     except OSError as error:
         raise StochcheckError(f"cannot change {files.cache_folder()}: {error.strerror}") from None
     sizes = [size for _, size in files.cache_entries()]
-    click.echo(f"{files.cache_folder()}: {len(sizes):,} entries, {sum(sizes) / 2**20:.1f} of {files.CACHE_LIMIT // 2**20} MB")
+    click.echo(
+        f"{files.cache_folder()}: {len(sizes):,} entries, {sum(sizes) / 2**20:.1f} of {files.CACHE_LIMIT // 2**20} MB"
+    )

@@ -9,7 +9,9 @@ from stochcheck.cli import common
 
 @click.command()
 @click.argument("results_file", metavar="RESULTS.json", type=click.Path(path_type=Path))
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The folder to write to.  [default: the file's]")
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder to write to.  [default: the file's]"
+)
 @click.option(
     "--export",
     "formats",

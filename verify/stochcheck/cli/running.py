@@ -87,7 +87,9 @@ def list_claims(targets: tuple[str, ...], as_json: bool) -> None:
         rows = [
             msgspec.structs.asdict(describe(claim))
             | {
-                "instances": [{"params": {name: plain(value) for name, value in each.items()}} for each in claim.instances],
+                "instances": [
+                    {"params": {name: plain(value) for name, value in each.items()}} for each in claim.instances
+                ],
                 "controls": [{"name": control.name} for control in claim.controls],
             }
             for claim in found.claims.values()

@@ -44,7 +44,12 @@ def _values(text: str) -> list[Any]:
 
     if (spec := _spec(text)) is None:
         return [common.parse_value(part.strip()) for part in text.split(",")]
-    if len(spec[0]) != 3 or not isinstance(spec[0][2], int) or not 1 < spec[0][2] <= _MOST_POINTS or (spec[1] and min(spec[0]) <= 0):
+    if (
+        len(spec[0]) != 3
+        or not isinstance(spec[0][2], int)
+        or not 1 < spec[0][2] <= _MOST_POINTS
+        or (spec[1] and min(spec[0]) <= 0)
+    ):
         raise StochcheckError(f"expected LOW:HIGH:COUNT, LOW:HIGH:COUNT:log or a list such as a,b, not {text!r}")
     values = [float(f"{value:.6g}") for value in (np.geomspace if spec[1] else np.linspace)(*spec[0])]
     whole = all(isinstance(end, int) for end in spec[0]) and all(value.is_integer() for value in values)
@@ -60,7 +65,16 @@ def _values(text: str) -> list[Any]:
 @common.profile_option
 @common.out_option
 @common.json_option
-def falsify(target: str, specs: tuple[str, ...], tries: int, assignments: tuple[str, ...], seed: int, profile: str, out: Path, as_json: bool) -> None:
+def falsify(
+    target: str,
+    specs: tuple[str, ...],
+    tries: int,
+    assignments: tuple[str, ...],
+    seed: int,
+    profile: str,
+    out: Path,
+    as_json: bool,
+) -> None:
     """Hunt for the instance with the least slack, and judge it on fresh draws.
 
     The ranges are the claim's own, and any given here. Exit status: 1 if a counterexample is confirmed, else 0.
@@ -93,7 +107,9 @@ def falsify(target: str, specs: tuple[str, ...], tries: int, assignments: tuple[
 @common.profile_option
 @common.out_option
 @common.json_option
-def sweep(target: str, specs: tuple[str, ...], assignments: tuple[str, ...], seed: int, profile: str, out: Path, as_json: bool) -> None:
+def sweep(
+    target: str, specs: tuple[str, ...], assignments: tuple[str, ...], seed: int, profile: str, out: Path, as_json: bool
+) -> None:
     """Map the verdicts over one or two parameters, and say where they flip."""
     from stochcheck.results import Results, label
     from stochcheck.runner import search
@@ -106,17 +122,28 @@ def sweep(target: str, specs: tuple[str, ...], assignments: tuple[str, ...], see
         axes = common.parse_overrides(specs, [claim], _values)
         points = prod(map(len, axes.values()))
         if len(axes) > 2 or points > _MOST_POINTS:
-            raise StochcheckError(f"a sweep takes one or two parameters, and at most {_MOST_POINTS:,} points. Fix others with --set")
+            raise StochcheckError(
+                f"a sweep takes one or two parameters, and at most {_MOST_POINTS:,} points. Fix others with --set"
+            )
         common.require_writable(out)
         with common.progress(points) as show:
             result, figure, flips = search.sweep(claim, axes, settings, show)
         (name, along), *rest = axes.items()
         heads = [name, *([label({other: value}) for other, values in rest for value in values] or ["verdict"])]
         marks = [_MARKS.get(each.verdict, "?") for each in result.instances]
-        cells = [[label({"": value})[1:] for value in along], *(marks[row : row + len(along)] for row in range(0, points, len(along)))]
+        cells = [
+            [label({"": value})[1:] for value in along],
+            *(marks[row : row + len(along)] for row in range(0, points, len(along))),
+        ]
         for head, row in zip(heads, cells, strict=True):
-            print(head.rjust(max(map(len, heads))), *(cell.rjust(len(title)) for cell, title in zip(row, cells[0], strict=True)), sep="  ")
-        print("+ supported   x refuted   ? inconclusive   ! error", *(flips or ["The verdict does not flip."]), sep="\n")
+            print(
+                head.rjust(max(map(len, heads))),
+                *(cell.rjust(len(title)) for cell, title in zip(row, cells[0], strict=True)),
+                sep="  ",
+            )
+        print(
+            "+ supported   x refuted   ? inconclusive   ! error", *(flips or ["The verdict does not flip."]), sep="\n"
+        )
         if result.verdict == "error":
             print(result.reason)
     common.publish(Results(claims=[result], provenance=settings.provenance(), figures=[figure]), out, as_json)

@@ -30,7 +30,9 @@ class Compiled:
         varying = process.random_fields | set(per_run) | (probed.starts.keys() - process.fields.keys())
         self.program = trace_program(probed.step, probed.observe, probed.starts, varying, process.where)
         first, self.slots = field_slots(self.program)
-        self.slots_of = {name: slice(first[cell], first[cell] + math.prod(cell.shape)) for name, cell in self.program.fields.items()}
+        self.slots_of = {
+            name: slice(first[cell], first[cell] + math.prod(cell.shape)) for name, cell in self.program.fields.items()
+        }
         self.outputs = {name: self.slots_of[probed.output(name)] for name in probed.probes}
         self.draws = any(isinstance(each, Node) and each.op == "draw" for each in self.program.statements)
 
@@ -38,7 +40,9 @@ class Compiled:
     def digest(self) -> bytes:
         """Of all that decides a run but its seed and its random starts."""
         starts = [self.probed.starts[name].astype(float).tobytes() for name in self.program.fields]
-        return hashlib.sha256(b"".join([self.program.structure.encode(), self.program.constant_values.tobytes(), *starts])).digest()
+        return hashlib.sha256(
+            b"".join([self.program.structure.encode(), self.program.constant_values.tobytes(), *starts])
+        ).digest()
 
     @property
     def footprint(self) -> tuple[int, int]:
@@ -65,7 +69,9 @@ class Ensemble:
     @property
     def float_fields(self) -> list[str]:
         cells = self.compiled.program.fields
-        return [name for name in self.compiled.probed.process.fields if name in cells and cells[name].kind is Kind.FLOAT]
+        return [
+            name for name in self.compiled.probed.process.fields if name in cells and cells[name].kind is Kind.FLOAT
+        ]
 
     def __getitem__(self, name: str) -> np.ndarray:
         """A field, of shape (runs, *shape)."""
@@ -116,6 +122,8 @@ class Ensemble:
         for part in parts:
             if part.fault:
                 step, run, check = part.fault
-                raise StepError(f"at step {step} of run {first_run + run}, {self.compiled.program.checks[check].message}")
+                raise StepError(
+                    f"at step {step} of run {first_run + run}, {self.compiled.program.checks[check].message}"
+                )
             first_run += len(part.state) * LANES
         self.n, self.effort = n, self.effort + sum(part.effort for part in parts) / len(self._state)

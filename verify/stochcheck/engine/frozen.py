@@ -55,10 +55,19 @@ class _Search:
 
         self._changing = list(Compiled(Probed(self._process, {})).program.fields)
         starts = self._process.example
-        self._compiled = Compiled(Probed(Process(try_and_undo, **starts, frozen_total=0.0, frozen_size=0.0, frozen_bound=0.0), {}))
+        self._compiled = Compiled(
+            Probed(Process(try_and_undo, **starts, frozen_total=0.0, frozen_size=0.0, frozen_bound=0.0), {})
+        )
 
     footprint = property(lambda self: (self._compiled.slots, 0))
-    identity = property(lambda self: (self._compiled.digest, self._process.start_digest(self._seed), self._seed.entropy, self._seed.spawn_key))
+    identity = property(
+        lambda self: (
+            self._compiled.digest,
+            self._process.start_digest(self._seed),
+            self._seed.entropy,
+            self._seed.spawn_key,
+        )
+    )
 
     @cached_property
     def cost(self) -> float:

@@ -142,6 +142,22 @@ def walk(block: Block) -> Iterator[Statement]:
             yield from walk(statement.body)
 
 
+def take_invariants(body: Block) -> Block:
+    """Remove and return the values of a loop's body that are the same in every round."""
+    varying, invariants = set[Statement](), []
+    for statement in body:
+        if (
+            isinstance(statement, Node)
+            and statement.op not in ("read", "draw", "index")
+            and varying.isdisjoint(statement.args)
+        ):
+            invariants.append(statement)
+        else:
+            varying.add(statement)
+    body[:] = [statement for statement in body if statement in varying]
+    return invariants
+
+
 @dataclass(eq=False)
 class Program:
     """`step` runs for each n, and `observe` once, after the last step of a call."""
@@ -178,7 +194,13 @@ class Program:
             args = [name(arg) for arg in statement.args]
             match statement:
                 case Node():
-                    return name(statement), statement.op, statement.detail, statement.cell and name(statement.cell), args
+                    return (
+                        name(statement),
+                        statement.op,
+                        statement.detail,
+                        statement.cell and name(statement.cell),
+                        args,
+                    )
                 case Assign():
                     return "assign", [name(cell) for cell in statement.cells], args
                 case Write():

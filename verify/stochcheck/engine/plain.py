@@ -9,9 +9,13 @@ from stochcheck.engine.process import Process, child
 from stochcheck.errors import StepError, near_matches
 
 
-def plain_run(process: Process, seed: np.random.SeedSequence, run: int, stops: Sequence[int]) -> list[dict[str, np.ndarray]]:
+def plain_run(
+    process: Process, seed: np.random.SeedSequence, run: int, stops: Sequence[int]
+) -> list[dict[str, np.ndarray]]:
     """One run's fields after each of `stops`. A step's own exceptions pass through, traceback and all."""
-    starts = process.example | {name: values[0] for name, values in process.random_starts(seed, range(run, run + 1)).items()}
+    starts = process.example | {
+        name: values[0] for name, values in process.random_starts(seed, range(run, run + 1)).items()
+    }
     s = SimpleNamespace(**{name: np.array(start)[()] for name, start in starts.items()})
     rng = np.random.Generator(np.random.SFC64(child(seed, 2, run)))
     states = []

@@ -103,7 +103,7 @@ class FirstTime(Probe):
     """The first step after which the event held, or the value of `clock` then. Infinite until that happens."""
 
     event: Metric
-    clock: Metric = lambda s, n: n  # noqa: E731
+    clock: Metric = lambda s, n: n
     ends_run: bool = False
     start = math.inf
 
@@ -148,7 +148,7 @@ class Probed:
     def step(self, s: Any, n: Any, rng: Any) -> None:
         for name, probe in self.probes.items():
             if probe.ends_run:
-                return when(getattr(s, f"_kept_{name}") == math.inf, lambda: self._step(s, n, rng))  # noqa: B023
+                return when(getattr(s, f"_kept_{name}") == math.inf, lambda: self._step(s, n, rng))
         return self._step(s, n, rng)
 
     def _step(self, s: Any, n: Any, rng: Any) -> None:

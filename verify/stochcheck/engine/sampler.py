@@ -54,7 +54,10 @@ class CohortSampler(ABC):
         for name in self.recording.probes:
             values[name] = whole = np.empty((len(n), cohorts[-1][0].runs.stop, *cohorts[0][1][0][name].shape[2:]))
             for cohort, reports in cohorts:
-                np.concatenate(_first_rows([part[name] for part in reports], len(n)), out=whole[:, cohort.runs.start : cohort.runs.stop])
+                np.concatenate(
+                    _first_rows([part[name] for part in reports], len(n)),
+                    out=whole[:, cohort.runs.start : cohort.runs.stop],
+                )
         return Samples(n, {name: each[:, :runs] for name, each in values.items()}, self.deterministic, self._displaced)
 
     def _displaced(self, until: int, offset: float) -> tuple[Twins, Twins] | None:
@@ -92,7 +95,9 @@ class ProcessSampler(CohortSampler):
     @cached_property
     def cost(self) -> float:
         pilot = Ensemble(self._compiled, child(self.seed, 3), range(LANES))
-        steps = min(_PILOT_STEPS, max(self.recording.also, default=_PILOT_STEPS))  # never past a horizon that the law has fixed
+        steps = min(
+            _PILOT_STEPS, max(self.recording.also, default=_PILOT_STEPS)
+        )  # never past a horizon that the law has fixed
         pilot.advance([steps], 1)
         return max(1.0, pilot.effort / steps / _ADDITIONS_PER_COORDINATE)
 

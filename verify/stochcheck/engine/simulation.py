@@ -57,7 +57,9 @@ def simulate(
         raise StochcheckError(f"save_at must be in increasing order, and end by step {steps}")
     if backend == "python":
         paths = [plain_run(process, np.random.SeedSequence(seed), run, stops) for run in range(runs)]
-        states = [{name: np.array([s[name] for s in each]) for name in process.fields} for each in zip(*paths, strict=True)]
+        states = [
+            {name: np.array([s[name] for s in each]) for name in process.fields} for each in zip(*paths, strict=True)
+        ]
     elif backend == "compiled":
         states = _compiled_states(process, np.random.SeedSequence(seed), runs, stops, threads)
     else:
@@ -91,7 +93,9 @@ def _compiled_states(
             for name in process.fields:
                 values = ensemble[name]
                 if len(values) == runs or name not in compiled.slots_of:
-                    state[name] = values if len(values) == runs else np.broadcast_to(values[0], (runs, *values.shape[1:]))
+                    state[name] = (
+                        values if len(values) == runs else np.broadcast_to(values[0], (runs, *values.shape[1:]))
+                    )
                     continue
                 whole = state[name] if first else np.empty((runs, *values.shape[1:]), values.dtype)
                 state[name] = whole.astype(np.result_type(whole, values), copy=False)

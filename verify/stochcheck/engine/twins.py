@@ -83,7 +83,9 @@ def _displacement(history: dict[str, np.ndarray], random: bool, seed: np.random.
     states = np.concatenate(list(history.values()), 2)
     if not np.all((scales > 0) & np.isfinite(scales)):
         return {}
-    _, strengths, directions = np.linalg.svd((np.diff(states, axis=0) / scales).reshape(-1, len(scales)), full_matrices=False)
+    _, strengths, directions = np.linalg.svd(
+        (np.diff(states, axis=0) / scales).reshape(-1, len(scales)), full_matrices=False
+    )
     span = directions[strengths > 1e-7 * strengths[0]]
     push = np.random.default_rng(seed).standard_normal((RUNS, len(scales))) @ span.T @ span * scales
     # What has always been positive, such as a second moment, must stay so.
@@ -99,7 +101,10 @@ def _follow(ensemble: Runs, displacement: dict[str, np.ndarray], times: list[int
     metrics, separations = [], []
     for n in times:
         metrics.append(triple.advance([n], workers)["metric"].reshape(3, RUNS))
-        gaps = [np.diff(triple[name].reshape(3, RUNS, -1)[1:], axis=0)[0] / push.std() for name, push in displacement.items()]
+        gaps = [
+            np.diff(triple[name].reshape(3, RUNS, -1)[1:], axis=0)[0] / push.std()
+            for name, push in displacement.items()
+        ]
         separations.append(np.linalg.norm(np.concatenate(gaps, 1), axis=1))
     plain, plus, minus = np.stack(metrics, 1)
     return Twins(np.array(times), plain, plus, minus, np.stack(separations))

@@ -54,7 +54,9 @@ class Job:
         state = self.state if self.state.flags.writeable else self.state.copy()
         scratch, tally = aligned(kernel.scratch_size), np.zeros(4, np.int64)
         pointers = [array.ctypes.data for array in (state, self.program.constant_values, scratch, stop, tally)]
-        reports = [np.empty((len(self.steps) - 1, len(state), LANES, slots.stop - slots.start)) for slots in self.outputs]
+        reports = [
+            np.empty((len(self.steps) - 1, len(state), LANES, slots.stop - slots.start)) for slots in self.outputs
+        ]
         for row, (done, until) in enumerate(pairwise(self.steps)):
             kernel.call(*pointers, self.runs, done, until, self.mirror, observe)
             if tally[0]:
@@ -67,7 +69,14 @@ class Job:
     def split(self, parts: int) -> list[Job]:
         edges = np.linspace(0, len(self.state), min(parts, len(self.state)) + 1).astype(int).tolist()
         return [
-            Job(self.program, self.state[a:b], min(self.runs, b * LANES) - a * LANES, self.steps, self.mirror, self.outputs)
+            Job(
+                self.program,
+                self.state[a:b],
+                min(self.runs, b * LANES) - a * LANES,
+                self.steps,
+                self.mirror,
+                self.outputs,
+            )
             for a, b in pairwise(edges)
         ]
 
@@ -94,7 +103,9 @@ def spread(job: Job, workers: Workers) -> list[Done]:
     # The main thread only waits, so that Ctrl-C reaches it at once.
     with ThreadPoolExecutor(threads) as pool:
         try:
-            tasks = [pool.submit(part.run, stop) for part in job.split(threads * _TASKS_PER_WORKER if threads > 1 else 1)]
+            tasks = [
+                pool.submit(part.run, stop) for part in job.split(threads * _TASKS_PER_WORKER if threads > 1 else 1)
+            ]
             while wait(tasks, timeout=0.2).not_done:
                 pass
         finally:

@@ -96,7 +96,9 @@ class Bound(Law):
             return held.but(reason=f"{reason}; {rest}", wants="runs" if kept.runs < 2**14 else None)
         return held
 
-    def _looking_ahead(self, evidence: Evidence, reason: str, n: np.ndarray, least: np.ndarray, most: np.ndarray, end: int) -> Evidence:
+    def _looking_ahead(
+        self, evidence: Evidence, reason: str, n: np.ndarray, least: np.ndarray, most: np.ndarray, end: int
+    ) -> Evidence:
         """The bound held in the window. Is the mean closing in on it as the window ends?"""
         cut = end < len(n)
         if self._relation != "equal to" and (self._open_ended or cut):

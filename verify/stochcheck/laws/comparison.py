@@ -31,7 +31,9 @@ def increasing(
     `runs` fixes the sample, to repeat a published experiment.
     """
     if len(quantities) < 2 or not all(isinstance(each, Quantity) for each in quantities.values()):
-        raise StochcheckError("compare two or more numbers, such as sc.mean(process, metric).at(1000) or sc.hitting_time(…)")
+        raise StochcheckError(
+            "compare two or more numbers, such as sc.mean(process, metric).at(1000) or sc.hitting_time(…)"
+        )
     if noise not in ("common", "independent") or by <= 0:
         raise StochcheckError(f"noise must be 'common' or 'independent', and `by` positive, not {noise!r} and {by}")
     return Ordering(quantities, by, noise == "common", None if runs is None else whole_number("runs", runs, 32))
@@ -47,7 +49,11 @@ class Ordering(Law):
         ]
         self.schedule = max((each.schedule for each in quantities.values()), key=lambda schedule: schedule.steps[-1])
         if runs:
-            self.schedule = replace(self.schedule, runs=(max(runs // 16, 32), max(runs // 4, 32), runs), prescribed=len(self.schedule.steps) == 1)
+            self.schedule = replace(
+                self.schedule,
+                runs=(max(runs // 16, 32), max(runs // 4, 32), runs),
+                prescribed=len(self.schedule.steps) == 1,
+            )
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         names, remaining, factor = list(self._quantities), iter(samples), self._factor
@@ -67,12 +73,19 @@ class Ordering(Law):
         if len(paired) == len(parts):
             differences = np.stack(np.broadcast_arrays(*(factor * a[-1] - b[-1] for a, b in pairwise(paired))))
             _, low, high = intervals.mean(differences, alpha / len(parts))
-            curves = [mean_series(name, part[0].n, paths, alpha) for name, (_, part), paths in zip(names, parts, paired, strict=True)]
-            evidence = evidence.checked(health.light_tails(differences)).but(figures=[means_figure("The means", *curves)])
+            curves = [
+                mean_series(name, part[0].n, paths, alpha)
+                for name, (_, part), paths in zip(names, parts, paired, strict=True)
+            ]
+            evidence = evidence.checked(health.light_tails(differences)).but(
+                figures=[means_figure("The means", *curves)]
+            )
         else:
             low, high = np.array([(factor * a.low - b.high, factor * a.high - b.low) for a, b in pairwise(found)]).T
             first = found[0].evidence.figures[0]
-            curves = [each.evidence.figures[0].series[0].but(label=name) for name, each in zip(names, found, strict=True)]
+            curves = [
+                each.evidence.figures[0].series[0].but(label=name) for name, each in zip(names, found, strict=True)
+            ]
             evidence = evidence.but(figures=[first.but(title=f"The {parts[0][0].name}, compared", series=curves)])
 
         values = np.array([each.value for each in found])

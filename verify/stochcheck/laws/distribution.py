@@ -43,7 +43,9 @@ class LimitDistribution(Law):
 
     def __init__(self, observed: Observable, limit: Any) -> None:
         if not hasattr(limit, "cdf") or hasattr(getattr(limit, "dist", limit), "pmf"):
-            raise StochcheckError("the limit must be a continuous distribution with a cdf, such as scipy.stats.norm(0, 1)")
+            raise StochcheckError(
+                "the limit must be a continuous distribution with a cdf, such as scipy.stats.norm(0, 1)"
+            )
         self._observed, self._limit = observed, limit
         self.recordings = [observed.recording({"value": At(observed.metric)}, dense=0, twin_metric=observed.metric)]
 
@@ -79,7 +81,9 @@ class LimitDistribution(Law):
             return evidence.supported(f"every discrepancy is within tolerance; at worst, {seen}")
         shrinking = np.any((least[1] > tolerances / 2) & (0.9 * least[0] > most[2]))
         wants: Any = "steps" if shrinking else "runs"
-        return evidence.inconclusive(seen + (", and shrinking" if shrinking else ", too noisy to call"), f"Use more {wants}.", wants)
+        return evidence.inconclusive(
+            seen + (", and shrinking" if shrinking else ", too noisy to call"), f"Use more {wants}.", wants
+        )
 
 
 def _figure(scores: np.ndarray, n: np.ndarray) -> Figure:

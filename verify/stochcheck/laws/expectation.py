@@ -98,7 +98,9 @@ class MeanAt(Quantity):
 
     def __init__(self, observed: Observable, steps: int, antithetic: bool) -> None:
         self.observed, self.steps, self.name = observed, steps, f"mean at n = {steps:,}"
-        self.recordings = _mirrored(observed.recording({"value": At(observed.metric)}, also=(steps,), last=steps), observed, antithetic)
+        self.recordings = _mirrored(
+            observed.recording({"value": At(observed.metric)}, also=(steps,), last=steps), observed, antithetic
+        )
         self.schedule = Schedule.fixed(steps)
 
     def paths(self, samples: Sequence[Samples]) -> tuple[np.ndarray, Evidence]:
@@ -139,5 +141,7 @@ class LongRunMean(Quantity):
         drift = abs(centre[1]) if low[1] > 0 or high[1] < 0 else 0.0
         forgotten = memory.forgotten(kept, kept.steps)
         evidence = evidence.checked(health.light_tails(late[None]), forgotten)
-        evidence = evidence.but(figures=[means_figure("The mean over time", mean_series("mean", kept.n, values, alpha))])
+        evidence = evidence.but(
+            figures=[means_figure("The mean over time", mean_series("mean", kept.n, values, alpha))]
+        )
         return Estimate(float(centre[0]), float(low[0] - drift), float(high[0] + drift), evidence, "steps")

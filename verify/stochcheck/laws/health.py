@@ -65,7 +65,9 @@ def above_floor(level: np.ndarray) -> tuple[int, Health]:
     return clear, Health(name="floating-point floor", passed=True, detail=detail)
 
 
-def transient_dead(values: np.ndarray, curve: Curve, clock: np.ndarray, decay: Statistic, needed: float, z: float = 2.5) -> Health:
+def transient_dead(
+    values: np.ndarray, curve: Curve, clock: np.ndarray, decay: Statistic, needed: float, z: float = 2.5
+) -> Health:
     """Would the error still decay at the `needed` exponent once the start is forgotten?
 
     While a transient dominates, runs barely change their rank from one checkpoint to a later one. Their churn is the
@@ -84,7 +86,9 @@ def transient_dead(values: np.ndarray, curve: Curve, clock: np.ndarray, decay: S
     return Health(
         name="transient",
         passed=passed,
-        detail="the start no longer sets the decay" if passed else "a transient may still set the decay, and noise is gaining on it",
+        detail="the start no longer sets the decay"
+        if passed
+        else "a transient may still set the decay, and noise is gaining on it",
         remedy="Start nearer the limit, or use a longer horizon.",
         wants="runs" if noisy else "steps",
     )

@@ -50,7 +50,9 @@ class Law(ABC):
         """The verdict on one sample for each recording. Sampling error may make it wrong with chance `alpha` at most."""
 
     def __bool__(self) -> bool:
-        raise StochcheckError("a law is not true or false until it is run. Return it from a claim, or call sc.check(law)")
+        raise StochcheckError(
+            "a law is not true or false until it is run. Return it from a claim, or call sc.check(law)"
+        )
 
 
 def require_source(source: Any, *functions: Any) -> None:
@@ -63,4 +65,6 @@ def require_source(source: Any, *functions: Any) -> None:
 
 def require_scalar(samples: Samples, name: str) -> None:
     if samples[name].ndim != 2:
-        raise StochcheckError(f"this law needs a metric that is one number, not an array of shape {samples[name].shape[2:]}")
+        raise StochcheckError(
+            f"this law needs a metric that is one number, not an array of shape {samples[name].shape[2:]}"
+        )

@@ -63,7 +63,9 @@ class Limit(Law):
         along = np.einsum("krj,kj->kr", gaps, mean / np.where(size > 0, size, 1)[:, None])
         noise = np.sqrt(gaps.var(1).sum(1) / kept.runs)
         z = intervals.critical_value(alpha / 2, kept.runs)
-        evidence = evidence.but(window=(int(n[window][0]), kept.steps), figures=[self._figure(n, size, z * noise, window)])
+        evidence = evidence.but(
+            window=(int(n[window][0]), kept.steps), figures=[self._figure(n, size, z * noise, window)]
+        )
 
         grain = health.ROUND_OFF * max(health.scale_of(size), float(abs(self._value).max()))
         if abs(gaps[-8:]).max() <= min(grain, 1e-9):
@@ -71,7 +73,14 @@ class Limit(Law):
             return exact.supported("the metric equals the limit, to round-off, in every run over the last two octaves")
         evidence = evidence.checked(health.light_tails(along[window], of_log=True))
         # A gap that sinks into the noise is followed for as long as it stands clear of it.
-        clear = int(np.max(np.flatnonzero(size > (5 if np.all(size[window] > 5 * noise[window]) else 15) * noise), initial=0)) + 1
+        clear = (
+            int(
+                np.max(
+                    np.flatnonzero(size > (5 if np.all(size[window] > 5 * noise[window]) else 15) * noise), initial=0
+                )
+            )
+            + 1
+        )
         window = last_octaves(n[:clear], _OCTAVES if clear == len(n) else 5)
         by_trend = None
         if n[clear - 1] >= min(n[-1], 1024) and np.all(size[window] > 4 * noise[window]):
@@ -87,7 +96,9 @@ class Limit(Law):
                 return by_trend
         if by_trend is None or clear < len(n):
             window = last_octaves(n)
-            wants: Any = "steps" if size[window][0] > 5 * noise[window][0] and size[-1] < size[window][0] / 2 else "runs"
+            wants: Any = (
+                "steps" if size[window][0] > 5 * noise[window][0] and size[-1] < size[window][0] / 2 else "runs"
+            )
             unclear = f"the mean is {size[-1]:.3g} ± {z * noise[-1]:.2g} from the limit, and shows no clear trend"
             by_trend = evidence.inconclusive(unclear, "Use more runs.", "runs" if z * noise[-1] > size[-1] else wants)
         return self._by_closeness(evidence, kept, gaps, alpha / 2) or by_trend
@@ -139,4 +150,6 @@ class Limit(Law):
     def _figure(self, n: np.ndarray, size: np.ndarray, error: np.ndarray, window: slice) -> Figure:
         series = [Series.of("distance", n, size, np.maximum(size - error, size / 100), size + error)]
         judged = float(n[window][0]), float(n[-1])
-        return Figure(title="Distance of the mean from the claimed limit", y_label="distance", series=series, window=judged)
+        return Figure(
+            title="Distance of the mean from the claimed limit", y_label="distance", series=series, window=judged
+        )

@@ -55,7 +55,9 @@ def _ways_to_see(twins: Twins, runs: np.ndarray) -> list[_Trace]:
     The second difference is exact for a quadratic metric, and blind to motion along a manifold of minima. A metric
     that is linear here needs the first difference; an indicator shows nothing, and leaves only the state.
     """
-    plain, plus, minus, separation = (each[:, runs] for each in (twins.plain, twins.plus, twins.minus, twins.separation))
+    plain, plus, minus, separation = (
+        each[:, runs] for each in (twins.plain, twins.plus, twins.minus, twins.separation)
+    )
     grain = _GRAIN * (abs(plain) + abs(plus) + abs(minus))
     signals = [((plus + minus) / 2 - plain, grain), (abs(plus - minus), grain), (separation, 0 * grain)]
     return [_Trace(twins.n, *each) for each in signals]
@@ -101,7 +103,9 @@ def outpaces(samples: Samples, until: int, envelope: Envelope, needed: Exponent)
     return traces is not None and not _too_slow(traces, envelope.clock, needed, 0)
 
 
-def relaxed(samples: Samples, until: int, envelope: Envelope = _PLAIN, needed: Exponent = lambda _: 1.0, strict: bool = False) -> Health:
+def relaxed(
+    samples: Samples, until: int, envelope: Envelope = _PLAIN, needed: Exponent = lambda _: 1.0, strict: bool = False
+) -> Health:
     """May the slope be taken at its word? Only if forgetting has the `needed` exponent, or will never get faster.
 
     A `strict` check wants steadiness shown; otherwise it is enough that no speeding up is seen.
@@ -138,7 +142,10 @@ def relaxed(samples: Samples, until: int, envelope: Envelope = _PLAIN, needed: E
 def _reshuffled(samples: Samples, until: int) -> Health:
     """With no state to displace: runs that forget soon lose their order."""
     values = next(iter(samples.values.values()))
-    then, now = (values[np.searchsorted(samples.n, n, "right") - 1].reshape(samples.runs, -1)[:, 0] for n in (max(until // 4, 1), until))
+    then, now = (
+        values[np.searchsorted(samples.n, n, "right") - 1].reshape(samples.runs, -1)[:, 0]
+        for n in (max(until // 4, 1), until)
+    )
     varies = np.ptp(then) > 0 and np.ptp(now) > 0
     agreement = abs(np.corrcoef(then > np.median(then), now > np.median(now))[0, 1]) if varies else 0.0
     return Health(

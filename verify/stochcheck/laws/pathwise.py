@@ -65,11 +65,15 @@ class Pathwise(Law):
         peaks = np.maximum.reduceat(kept["peak"], firsts)
         typical = np.add.reduceat(kept["total"], firsts) / np.diff(Total.count(n), prepend=0)[:, None]
         window = slice(max(len(n) - _BLOCKS, 3), None)
-        evidence = evidence.checked(finite).but(window=(int(n[window][0] // 2), kept.steps), figures=[_fan(n, peaks, window)])
+        evidence = evidence.checked(finite).but(
+            window=(int(n[window][0] // 2), kept.steps), figures=[_fan(n, peaks, window)]
+        )
 
         grain = min(health.ROUND_OFF * max(health.scale_of(peaks.max(1)), 100 * self._scale), 1e-9) + 1e-280
         if peaks[-2:].max() <= grain:
-            exact = evidence.but(quantity="largest distance", estimate=float(peaks[-1].max()), resolution="any excursion")
+            exact = evidence.but(
+                quantity="largest distance", estimate=float(peaks[-1].max()), resolution="any excursion"
+            )
             return exact.supported("the distance is 0, to round-off, at every step of the last two blocks of every run")
         n, peaks, typical = n[window], np.maximum(peaks[window], grain), np.maximum(typical[window], grain)
         z, clock = intervals.critical_value(alpha / 3, kept.runs), np.log(n)
@@ -95,11 +99,15 @@ class Pathwise(Law):
             return evidence.refuted(f"{seen}: they grow", relaxed())
         rare = float(intervals.binomial(0, kept.runs, alpha)[1]) if not kept.deterministic else 0.0
         if self._converges:
-            evidence = evidence.but(resolution=f"a plateau above {np.exp(curve.log[-1]):.2g}, or {rare:.1%} of runs left behind")
+            evidence = evidence.but(
+                resolution=f"a plateau above {np.exp(curve.log[-1]):.2g}, or {rare:.1%} of runs left behind"
+            )
             for share in (_BULK, _FRINGE):
                 settled = Curve.of_quantile(typical, share)
                 if settled.log[-1] > np.log(10 * grain) and levels_off(Trend.of(settled, clock, z, 1.0), z, _LEVEL):
-                    stalls = f"the distance levels off at {np.exp(settled.log[-1]):.3g} or more in {1 - share:.0%} of runs"
+                    stalls = (
+                        f"the distance levels off at {np.exp(settled.log[-1]):.3g} or more in {1 - share:.0%} of runs"
+                    )
                     return evidence.refuted(stalls, relaxed())
             if trend.low > MARGIN and fringe.high(z) > 0:
                 half = slice(len(n) // 2, None)
@@ -109,7 +117,9 @@ class Pathwise(Law):
             bounded = evidence.but(resolution=f"growth like n^{MARGIN}, or {rare:.1%} of runs that run away")
             return bounded.supported(seen, _none_run_away(peaks, typical))
         wants: Any = "steps" if trend.drift > MARGIN or trend.noise < MARGIN / 3 else "runs"
-        return evidence.inconclusive(f"{seen}: too slow a change to call", f"Use more {wants}, or faster-shrinking steps.", wants)
+        return evidence.inconclusive(
+            f"{seen}: too slow a change to call", f"Use more {wants}, or faster-shrinking steps.", wants
+        )
 
 
 def _stragglers(late: np.ndarray, what: str) -> Health:
@@ -125,12 +135,16 @@ def _stragglers(late: np.ndarray, what: str) -> Health:
 def _none_left_behind(peaks: np.ndarray, typical: np.ndarray) -> Health:
     """A quantile cannot see a small minority."""
     outside = np.all(typical[-3:] > 3 * np.quantile(peaks[-1], _BULK), 0)
-    return _stragglers(outside & np.all(typical[-2:] > 0.9 * typical[-4:-2], 0), "stay far outside the rest, and are not closing in")
+    return _stragglers(
+        outside & np.all(typical[-2:] > 0.9 * typical[-4:-2], 0), "stay far outside the rest, and are not closing in"
+    )
 
 
 def _none_run_away(peaks: np.ndarray, typical: np.ndarray) -> Health:
     outside = typical[-1] > np.quantile(peaks[-1], _BULK) * 3
-    return _stragglers(outside & np.all(typical[-3:] > 1.05 * typical[-4:-1], 0), "lie far outside the rest, and keep growing")
+    return _stragglers(
+        outside & np.all(typical[-3:] > 1.05 * typical[-4:-1], 0), "lie far outside the rest, and keep growing"
+    )
 
 
 def _diverged(evidence: Evidence, samples: Samples, finite: Health) -> Evidence:

@@ -89,7 +89,9 @@ class Eventual(Law):
 
     def __init__(self, chance: Probability, relation: Relation, bound: float) -> None:
         if not 0 < bound < 1:
-            raise StochcheckError(f"no sample can support a probability {relation} {bound}. Use a bound between 0 and 1")
+            raise StochcheckError(
+                f"no sample can support a probability {relation} {bound}. Use a bound between 0 and 1"
+            )
         self._chance, self._relation, self._bound = chance, relation, bound
         self.recordings = [chance.recording()]
 
@@ -106,7 +108,9 @@ class Eventual(Law):
             slack=float(-excess(self._relation, bound, share[-1], share[-1])[0]),
             figures=[evidence.figures[0].but(series=[*evidence.figures[0].series, line])],
         )
-        seen = f"the probability is {share[-1]:.4g} [{low[-1]:.4g}, {high[-1]:.4g}] against {self._relation} {bound:.4g}"
+        seen = (
+            f"the probability is {share[-1]:.4g} [{low[-1]:.4g}, {high[-1]:.4g}] against {self._relation} {bound:.4g}"
+        )
         if least <= 0 < most:
             moving = abs(share[-1] - share[-9]) > high[-1] - low[-1]
             return evidence.inconclusive(f"{seen}, too close to call", "Use more runs.", "steps" if moving else "runs")
@@ -156,7 +160,9 @@ class ExactCurve(Law):
             window=(int(n[0]), int(n[-1])),
             resolution=f"a gap of {TOLERANCE}",
             slack=float(TOLERANCE - abs(share - claimed).max()),
-            figures=[evidence.figures[0].but(series=[*evidence.figures[0].series, line], log_y=bool(0 < claimed[-1] < 0.05))],
+            figures=[
+                evidence.figures[0].but(series=[*evidence.figures[0].series, line], log_y=bool(0 < claimed[-1] < 0.05))
+            ],
         )
         there = f"at n = {n[worst]:,} it is {share[worst]:.4g} [{low[worst]:.4g}, {high[worst]:.4g}] against {claimed[worst]:.4g}"
         if least.max() > 1e-12:

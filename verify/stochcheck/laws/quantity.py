@@ -65,7 +65,9 @@ class Threshold(Law):
         if np.isnan(found.low) or np.isnan(found.high):
             return found.evidence.blocked()
         grain = 1e-9 * abs(bound) + (1e-14 if not bound else 0)
-        allowed = grain + abs(bound) * (0 if samples[0].deterministic else 0.05 if equality else self._quantity.tolerance)
+        allowed = grain + abs(bound) * (
+            0 if samples[0].deterministic else 0.05 if equality else self._quantity.tolerance
+        )
         least, most = excess(self._relation, bound, found.low, found.high)
         evidence = found.evidence.but(
             quantity=self._quantity.name,
@@ -75,7 +77,9 @@ class Threshold(Law):
             slack=float(-excess(self._relation, bound, found.value, found.value)[0] / (abs(bound) or 1)),
         )
         if max(least, -most) > 100 * (found.high - found.low):  # then even a badly wrong standard error is harmless
-            evidence = evidence.but(health=[check for check in evidence.health if check.passed or check.name != "tails"])
+            evidence = evidence.but(
+                health=[check for check in evidence.health if check.passed or check.name != "tails"]
+            )
         seen = f"the {self._quantity.name} is {found.value:.4g} [{found.low:.4g}, {found.high:.4g}]"
         if least > grain:
             return evidence.refuted(f"{seen}, not {self._relation} {bound:.4g}")
@@ -83,4 +87,6 @@ class Threshold(Law):
             return evidence.supported(f"{seen}, {self._relation} {bound:.4g}")
         if not healthy(evidence):
             return evidence.blocked()
-        return evidence.inconclusive(f"{seen}, too close to {bound:.4g} to call", f"Use more {found.wants}.", found.wants)
+        return evidence.inconclusive(
+            f"{seen}, too close to {bound:.4g} to call", f"Use more {found.wants}.", found.wants
+        )

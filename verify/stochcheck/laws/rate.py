@@ -45,7 +45,9 @@ class _Decay:
 
     def exponents(self, pair: np.ndarray) -> tuple[float, float]:
         """The measured and the claimed one, between two steps."""
-        measured, claimed, clock = (np.diff(np.interp(pair, self.n, each))[0] for each in (self.curve.log, self.log_envelope, self.clock))
+        measured, claimed, clock = (
+            np.diff(np.interp(pair, self.n, each))[0] for each in (self.curve.log, self.log_envelope, self.clock)
+        )
         return -measured / clock, -claimed / clock
 
     def outpacing(self, pair: np.ndarray) -> float:
@@ -64,7 +66,9 @@ class Rate(Law):
             self._geometric = self._envelope.is_geometric
         # A mean is averaged over the steps between checkpoints, which costs little and removes much of its noise.
         probe = Total(observed.metric) if level is None else At(observed.metric)
-        self.recordings = [observed.recording({"value": probe}, dense=64 if self._geometric else 16, twin_metric=observed.metric)]
+        self.recordings = [
+            observed.recording({"value": probe}, dense=64 if self._geometric else 16, twin_metric=observed.metric)
+        ]
         self.schedule = Schedule(doubling(1024, 2**18), first_steps=2**8) if self._geometric else Schedule()
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
@@ -116,7 +120,9 @@ class Rate(Law):
             return evidence.blocked()
         if min(each.drift for _, each in fits[:2]) > MARGIN / 3 and end == len(kept.n):
             moving = f"it is still moving, from {claimed + trend.early.value:.3f} in the window's first half"
-            return evidence.inconclusive(f"{seen}, and {moving}", "Use a longer horizon, or state log factors.", "steps")
+            return evidence.inconclusive(
+                f"{seen}, and {moving}", "Use a longer horizon, or state log factors.", "steps"
+            )
         if trend.noise < MARGIN / 5:
             edge = f"which is at the edge of the margin of {MARGIN}"
             return evidence.inconclusive(f"{seen}, {edge}", "Use a longer horizon.", "steps")
@@ -130,7 +136,9 @@ class Rate(Law):
             values = abs(samples["value"])
             curve, log_envelope = Curve.of_quantile(values, self._level), self._envelope.log(samples.n)
         clock = -log_envelope if self._geometric else log_average(self._envelope.clock, samples.n)
-        return _Decay(samples.n, values, curve, log_envelope, clock if self._level is None else self._envelope.clock(samples.n))
+        return _Decay(
+            samples.n, values, curve, log_envelope, clock if self._level is None else self._envelope.clock(samples.n)
+        )
 
     def _window_starts(self, decay: _Decay, vanishes: bool) -> list[int]:
         n, clock = decay.n, decay.clock
@@ -166,7 +174,9 @@ class Rate(Law):
             log_x=not self._geometric,
             window=(float(window.n[0]), float(window.n[-1])),
         )
-        stretches = [decay[first : first + 7] for first in range(max(len(decay.n) - len(window.n) - 8, 0), len(decay.n) - 5, 2)]
+        stretches = [
+            decay[first : first + 7] for first in range(max(len(decay.n) - len(window.n) - 8, 0), len(decay.n) - 5, 2)
+        ]
         stretches = [each for each in stretches if np.isfinite(each.log_envelope + each.clock).all()]
         middles, local = [each.n[3] for each in stretches], [each.curve.decay(each.clock) for each in stretches]
         series = [
@@ -211,7 +221,11 @@ class _Gates:
         late = self.window[halves(self.window.clock)[1]]
         until = int(late.n[-1])
         return [
-            *([] if self.forgets else [health.transient_dead(late.values, late.curve, late.clock, self.trend.late, excess, *confidence)]),
+            *(
+                []
+                if self.forgets
+                else [health.transient_dead(late.values, late.curve, late.clock, self.trend.late, excess, *confidence)]
+            ),
             memory.no_slow_mode(self.samples, until, self.envelope, needed),
             *([] if self.noiseless else [self._no_overshoot(strict=excess > 0)]),
         ]

@@ -28,7 +28,9 @@ class Scaling:
             raise StochcheckError(f"give at least four positive values of {name}, in order, ending nearest the limit")
         self.quantities = [measure(value) for value in values]
         if not all(isinstance(each, Quantity) for each in self.quantities):
-            raise StochcheckError("sc.across needs one number for each value, such as sc.hitting_time(…) or sc.mean(…).at(n)")
+            raise StochcheckError(
+                "sc.across needs one number for each value, such as sc.hitting_time(…) or sc.mean(…).at(n)"
+            )
 
     def is_O(self, envelope: Any) -> Law:
         """`envelope` is a sympy formula in a symbol with the parameter's name, or a function of that symbol."""
@@ -74,14 +76,18 @@ class _InParameter(Law):
         name = scaling.quantities[0].name
         series = [Series.of(name, scaling.values, *sizes, role="points")]
         figure = Figure(title=f"The {name} against {scaling.name}", x_label=scaling.name, y_label=name, series=series)
-        evidence = Evidence(runs=samples[0].runs, window=(1, max(each.steps for each in samples)), health=failed, figures=[figure])
+        evidence = Evidence(
+            runs=samples[0].runs, window=(1, max(each.steps for each in samples)), health=failed, figures=[figure]
+        )
         return found, np.log(sizes), evidence
 
     def _undecided(self, evidence: Evidence, reason: str, found: list[Estimate], logs: np.ndarray) -> Evidence:
         if not healthy(evidence):
             return evidence.blocked()
         wants = found[int(np.argmax(np.nan_to_num(logs[2] - logs[1], nan=np.inf)))].wants
-        return evidence.inconclusive(reason, f"Use more {wants}, or values of {self._scaling.name} nearer the limit.", wants)
+        return evidence.inconclusive(
+            reason, f"Use more {wants}, or values of {self._scaling.name} nearer the limit.", wants
+        )
 
 
 class _Power(_InParameter):
@@ -109,7 +115,9 @@ class _Power(_InParameter):
         low, high = min(slope - error for slope, error in ends), max(slope + error for slope, error in ends)
         claimed, exponent = sense * late @ self._envelope.log(values), sense * late @ logs[0]
         interval = sorted(float(claimed + sense * bound) for bound in (low, high))
-        line = Series.of(f"{self._envelope}, scaled", values, np.exp(self._envelope.log(values) + ratio[0]), role="claimed")
+        line = Series.of(
+            f"{self._envelope}, scaled", values, np.exp(self._envelope.log(values) + ratio[0]), role="claimed"
+        )
         evidence = evidence.but(
             quantity=f"exponent of {name}",
             estimate=float(exponent),
@@ -143,7 +151,9 @@ class _Constant(_InParameter):
             resolution=f"a change of {TOLERANCE:.0%}",
             slack=TOLERANCE - change,
         )
-        seen = f"it changes by {change:.1%} [{least:.1%}, {most:.1%}] as {name} goes from {values[0]:g} to {values[-1]:g}"
+        seen = (
+            f"it changes by {change:.1%} [{least:.1%}, {most:.1%}] as {name} goes from {values[0]:g} to {values[-1]:g}"
+        )
         if least > TOLERANCE:
             return evidence.refuted(seen)
         if most <= TOLERANCE:

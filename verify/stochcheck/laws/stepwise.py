@@ -58,7 +58,7 @@ class EveryStep:
     source: Source
     value: Transition
     steps: int | None
-    premise: Transition = lambda before, after, n: True  # noqa: E731
+    premise: Transition = lambda before, after, n: True
 
     def where(self, premise: Transition) -> Self:
         """Only on the steps for which `premise(before, after, n)` holds."""
@@ -105,19 +105,32 @@ class _Pathwise(Law):
         undefined = np.isnan(left) | np.isnan(right) | (abs(left) > 1e150) | (abs(right) > 1e150)
         if np.any(broken := (first > 0) & ~undefined):
             run = int(np.argmin(np.where(broken, first, np.inf)))
-            witness = {"run": str(run), "n": f"{first[run]:.0f}", "lesser side": f"{left[run]:.10g}", "greater side": f"{right[run]:.10g}"}
+            witness = {
+                "run": str(run),
+                "n": f"{first[run]:.0f}",
+                "lesser side": f"{left[run]:.10g}",
+                "greater side": f"{right[run]:.10g}",
+            }
             return evidence.but(witness=witness).refuted(
                 f"step {first[run]:,.0f} of run {run} has {left[run]:.6g} > {right[run]:.6g}; {broken.sum():,} runs break it"
             )
         if undefined.any():
-            reason = f"a side overflows or is NaN in {undefined.sum():,} runs, first at step {first[undefined].min():,.0f}"
-            return evidence.inconclusive(reason, "Look for a fault with backend='python', or exclude those steps with .where.")
+            reason = (
+                f"a side overflows or is NaN in {undefined.sum():,} runs, first at step {first[undefined].min():,.0f}"
+            )
+            return evidence.inconclusive(
+                reason, "Look for a fault with backend='python', or exclude those steps with .where."
+            )
         if not tested.any():
-            return evidence.inconclusive("the premise never held, so nothing was tested", "Start where it holds.", "runs")
+            return evidence.inconclusive(
+                "the premise never held, so nothing was tested", "Start where it holds.", "runs"
+            )
         if 0 < largest.max() < 1e3 * _ABSOLUTE:
             return evidence.inconclusive("both sides are as small as round-off", "Rescale the inequality.")
         enough = runs.runs >= self.schedule.runs[1]
-        held = evidence.supported(f"it held on all {tested.sum():,.0f} steps tested, with least slack {slack.min():.2g}")
+        held = evidence.supported(
+            f"it held on all {tested.sum():,.0f} steps tested, with least slack {slack.min():.2g}"
+        )
         return held.but(wants=None if enough else "runs")
 
 
@@ -154,13 +167,18 @@ class _Conditional(Law):
         bound, screened = search["bound"], search["screened"]
         evidence = Evidence(runs=len(screened), window=(self._n, self._n))
         if not (np.isfinite(search["mean"]).all() and np.isfinite(bound).all()):
-            return evidence.inconclusive("a side is inf or NaN at some state", "Draw only states where both are defined.")
+            return evidence.inconclusive(
+                "a side is inf or NaN at some state", "Draw only states where both are defined."
+            )
         mean, low, high = intervals.mean(search["mean"], alpha / len(bound))
         size = np.maximum(abs(bound), search["size"]) + 1e-300
         broken = low > bound + _RELATIVE * size + _ABSOLUTE / 10
         worst = int(np.argmax(np.where(broken if broken.any() else True, (mean - bound) / size, -np.inf)))
         shares = np.linspace(0, 1, 51)
-        series = [Series.of("from 64 draws each", shares, np.quantile(screened, shares)), Series.of("claimed", [0, 1], [0, 0], role="claimed")]
+        series = [
+            Series.of("from 64 draws each", shares, np.quantile(screened, shares)),
+            Series.of("claimed", [0, 1], [0, 0], role="claimed"),
+        ]
         states = {name[6:]: values[worst] for name, values in search.values.items() if name.startswith("state.")}
         evidence = evidence.but(
             quantity="expectation at the worst state",
@@ -168,8 +186,19 @@ class _Conditional(Law):
             interval=(float(low[worst]), float(high[worst])),
             resolution=f"an excess of {TOLERANCE:.0%}, on {intervals.binomial(0, len(screened), alpha)[1]:.2%} of the states drawn",
             slack=float((bound[worst] - mean[worst]) / size[worst]),
-            witness={name: np.array2string(np.asarray(value), precision=6, threshold=24) for name, value in states.items()},
-            figures=[Figure(title="Excess over the bound, across states", x_label="share of states", y_label="relative excess", series=series, log_x=False, log_y=False)],
+            witness={
+                name: np.array2string(np.asarray(value), precision=6, threshold=24) for name, value in states.items()
+            },
+            figures=[
+                Figure(
+                    title="Excess over the bound, across states",
+                    x_label="share of states",
+                    y_label="relative excess",
+                    series=series,
+                    log_x=False,
+                    log_y=False,
+                )
+            ],
         )
         seen = f"at the worst of {len(screened):,} states the expectation is {mean[worst]:.5g} [{low[worst]:.5g}, {high[worst]:.5g}]"
         seen += f" against {bound[worst]:.5g}"

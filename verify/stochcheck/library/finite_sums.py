@@ -63,7 +63,9 @@ class FiniteSum(Objective):
     def smooth_summands(self) -> Assumption:
         known = self.L is not None and self.rho is not None
         holds = False if np.inf in (self.L, self.rho) else known or None
-        return Assumption.that(holds, "Lipschitz gradients and Hessians", f"L = {self.L:.3g}, ρ = {self.rho:.3g}" if known else "")
+        return Assumption.that(
+            holds, "Lipschitz gradients and Hessians", f"L = {self.L:.3g}, ρ = {self.rho:.3g}" if known else ""
+        )
 
 
 def _largest(profile: Profile, order: int) -> float:
@@ -93,7 +95,9 @@ class _LinearModel(FiniteSum):
         return self._penalised(self._loss.function(1)(rows @ x) / len(rows) @ rows, x, 1)
 
     def batch_hessian(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self._penalised(rows.T * self._loss.function(2)(rows @ x) @ rows / len(rows), x, 2, lambda each: each * np.eye(self.d))
+        return self._penalised(
+            rows.T * self._loss.function(2)(rows @ x) @ rows / len(rows), x, 2, lambda each: each * np.eye(self.d)
+        )
 
 
 class _Sigmoid(Profile):
@@ -124,7 +128,12 @@ def linear_model(features: Any, loss: Any = None, penalty: Any = None, weight: f
     rows = np.array(features, float)
     if rows.ndim != 2 or not rows.size or not np.isfinite(rows).all():
         raise StochcheckError("the features must be a matrix of finite numbers, with one row for each summand")
-    return _LinearModel(rows, _SIGMOID if loss is None else Profile(loss), _BOUNDED_PENALTY if penalty is None else Profile(penalty), weight)
+    return _LinearModel(
+        rows,
+        _SIGMOID if loss is None else Profile(loss),
+        _BOUNDED_PENALTY if penalty is None else Profile(penalty),
+        weight,
+    )
 
 
 def sigmoid_classifier(n: int, d: int, weight: float = 0.5, seed: int = 0) -> FiniteSum:
@@ -157,7 +166,11 @@ class TiltedCosines(FiniteSum):
 
     def batch_gradient(self, x: Any, rows: Any) -> Any:
         mean = rows.mean(0)
-        return mean[: self.d] + mean[self.d :] * np.sin(x) - self._heights * self._frequencies * np.sin(self._frequencies * x)
+        return (
+            mean[: self.d]
+            + mean[self.d :] * np.sin(x)
+            - self._heights * self._frequencies * np.sin(self._frequencies * x)
+        )
 
     def _curvatures(self, x: Any) -> Any:
         return -self._heights * self._frequencies**2 * np.cos(self._frequencies * x)
@@ -170,7 +183,14 @@ class TiltedCosines(FiniteSum):
 
 
 def tilted_cosines(
-    n: int = 32, d: int = 4, *, mu: float = 1.0, ramp: float = 0.0, tau: float = 1.0, carriers: float = 1.0, seed: int = 0
+    n: int = 32,
+    d: int = 4,
+    *,
+    mu: float = 1.0,
+    ramp: float = 0.0,
+    tau: float = 1.0,
+    carriers: float = 1.0,
+    seed: int = 0,
 ) -> TiltedCosines:
     """A saddle with CNC constant `tau`, which a share `carriers` of the summands supplies.
 
@@ -180,7 +200,11 @@ def tilted_cosines(
     carrying = round(carriers * quarter)
     if n % 4 or not 0 < mu <= 1 or not 0 < carrying <= quarter:
         raise StochcheckError("tilted cosines need n divisible by 4, mu in (0, 1], and a share of carriers in [4/n, 1]")
-    heights, frequencies, start = np.array([mu**3, *[-1.0] * (d - 1)]), np.array([1 / mu, *[1.0] * (d - 1)]), np.zeros(d)
+    heights, frequencies, start = (
+        np.array([mu**3, *[-1.0] * (d - 1)]),
+        np.array([1 / mu, *[1.0] * (d - 1)]),
+        np.zeros(d),
+    )
     if ramp:
         heights[1], frequencies[1], start[1] = 1.0, 2 * ramp, np.pi / (4 * ramp)
     tilts, wobbles = rng.choice([-1.0, 1.0], (2, quarter, d)) * np.array([(d - 1) ** -0.5, 0.5])[:, None, None]

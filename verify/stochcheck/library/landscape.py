@@ -46,7 +46,11 @@ class Block:
         return self.profile.of_square[0](x @ x) if self.radial else np.sum(self.profile.function()(x))
 
     def gradient(self, x: Any) -> Any:
-        return 2 * self.profile.of_square[1](x @ x) * x if self.radial else np.broadcast_to(self.profile.function(1)(x), x.shape)
+        return (
+            2 * self.profile.of_square[1](x @ x) * x
+            if self.radial
+            else np.broadcast_to(self.profile.function(1)(x), x.shape)
+        )
 
     def hessian(self, x: np.ndarray) -> np.ndarray:
         if self.radial:
@@ -89,7 +93,10 @@ class Landscape(Objective):
     def _each(self, method: str, x: Any) -> list[Any]:
         y = x if self.rotation is None else self.rotation @ x
         starts = np.cumsum([0, *(block.size for block in self.blocks)])
-        return [getattr(block, method)(y[start : start + block.size]) for block, start in zip(self.blocks, starts, strict=False)]
+        return [
+            getattr(block, method)(y[start : start + block.size])
+            for block, start in zip(self.blocks, starts, strict=False)
+        ]
 
     def _joined(self, method: str, x: Any) -> Any:
         parts = self._each(method, x)
@@ -125,11 +132,19 @@ class Landscape(Objective):
 
     def component(self, position: Sequence[float]) -> Component:
         at, spans = np.array(position, float), self._spans()
-        point = self._outward(np.concatenate([np.pad(at[span], (0, block.size - len(at[span]))) for block, span in spans]))
+        point = self._outward(
+            np.concatenate([np.pad(at[span], (0, block.size - len(at[span]))) for block, span in spans])
+        )
         dimension = sum(block.size - 1 for block, span in spans if block.radial and at[span][0] > 0)
         curvatures = np.linalg.eigvalsh(self.hessian(point))
         kind: Any = "manifold of minima" if dimension else "regular minimum"
-        kind = "strict saddle" if curvatures[0] < -1e-9 else "degenerate" if np.sum(curvatures < 1e-9) > dimension else kind
+        kind = (
+            "strict saddle"
+            if curvatures[0] < -1e-9
+            else "degenerate"
+            if np.sum(curvatures < 1e-9) > dimension
+            else kind
+        )
         return Component(tuple(at.tolist()), point, float(self.value(point)), dimension, kind)
 
     @property
@@ -143,9 +158,15 @@ class Landscape(Objective):
         """Bounds on the Hessian's eigenvalues in a ball around an isolated critical point."""
         position = self.nearest(minimiser)
         # Around the centre of a radial block, the tangential curvature f′(r)/r is an average of f″.
-        ranges = [block.profile.extremes(2, c - radius, c + radius) for block, span in self._spans() for c in set(position[span])]
+        ranges = [
+            block.profile.extremes(2, c - radius, c + radius)
+            for block, span in self._spans()
+            for c in set(position[span])
+        ]
         if None in ranges or self.component(position).dimension:
-            raise StochcheckError("curvature is bounded only around an isolated point, of a profile that sympy can analyse")
+            raise StochcheckError(
+                "curvature is bounded only around an isolated point, of a profile that sympy can analyse"
+            )
         return min(each[0] for each in ranges if each), max(each[1] for each in ranges if each)
 
     def _largest(self, order: int) -> list[float] | None:
@@ -173,7 +194,10 @@ class Landscape(Objective):
         if self._spans()[-1][1].stop == 1 and heights is None:
             return super()._sublevels()
         tends_to_top = self._spans()[-1][1].stop == 1 and heights is not None and lowest >= heights[1]
-        return tends_to_top, "f tends to its supremum in every direction" if tends_to_top else "f stays under its supremum along a ray"
+        return (
+            tends_to_top,
+            "f tends to its supremum in every direction" if tends_to_top else "f stays under its supremum along a ray",
+        )
 
     def _gradient_sublevels(self) -> tuple[bool | None, str]:
         ends = [block.profile.ends(1) for block in self.blocks]

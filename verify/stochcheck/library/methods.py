@@ -56,7 +56,9 @@ def _process(f: FiniteSum, start: Any, epoch: Move, **fields: Any) -> Process:
         epoch(s, rng)
         s.chosen = np.where(rng.random() * n < 1, s.x, s.chosen)
 
-    return Process(step, x=start, chosen=np.zeros(f.d), gradient=np.zeros(f.d), epochs=0, calls=0.0, evaluations=0.0, **fields)
+    return Process(
+        step, x=start, chosen=np.zeros(f.d), gradient=np.zeros(f.d), epochs=0, calls=0.0, evaluations=0.0, **fields
+    )
 
 
 def gd(f: FiniteSum, eta: float) -> Method:
@@ -151,7 +153,9 @@ def with_kicks(
     return _process(f, start, epoch, saved=np.zeros(f.d), stopped=False, waited=wait + 1)
 
 
-def cnc_scsg(f: FiniteSum, start: Any, *, eta: float, b: int, r: float, eps: float, wait: int, f_thres: float = -np.inf) -> Process:
+def cnc_scsg(
+    f: FiniteSum, start: Any, *, eta: float, b: int, r: float, eps: float, wait: int, f_thres: float = -np.inf
+) -> Process:
     """SCSG, with one SGD step of size r wherever the gradient is small."""
     return with_kicks(scsg(f, eta, b), cnc_kick(f, r), start, eps=eps, wait=wait, f_thres=f_thres)
 
@@ -161,7 +165,9 @@ def cnc_gd(f: FiniteSum, start: Any, *, eta: float, r: float, eps: float, wait: 
     return with_kicks(gd(f, eta), cnc_kick(f, r), start, eps=eps, wait=wait, instead=True)
 
 
-def pgd(f: FiniteSum, start: Any, *, eta: float, radius: float, eps: float, wait: int, f_thres: float = -np.inf) -> Process:
+def pgd(
+    f: FiniteSum, start: Any, *, eta: float, radius: float, eps: float, wait: int, f_thres: float = -np.inf
+) -> Process:
     """Gradient descent, perturbed within a ball wherever the gradient is small."""
     return with_kicks(gd(f, eta), ball_kick(radius), start, eps=eps, wait=wait, f_thres=f_thres)
 

@@ -36,17 +36,25 @@ class Noise:
 
     def scaled_by_state(self) -> Noise:
         """With a scale that goes from 1/2 at the origin to 3/2 far from it."""
-        return replace(self, draw=lambda rng, x: (1.5 - 1 / (1 + x @ x)) * self.draw(rng, x), variance=2.25 * self.variance)
+        return replace(
+            self, draw=lambda rng, x: (1.5 - 1 / (1 + x @ x)) * self.draw(rng, x), variance=2.25 * self.variance
+        )
 
     @property
     def unbiased_with_variance(self) -> Assumption:
         order = "it is bounded" if self.bounded else f"its moments are finite below order {self.moments:g}"
-        return Assumption.that(not self.bias and self.moments > 2, "zero mean and finite variance", f"its mean is {self.bias:g}, and {order}")
+        return Assumption.that(
+            not self.bias and self.moments > 2,
+            "zero mean and finite variance",
+            f"its mean is {self.bias:g}, and {order}",
+        )
 
     def excites(self, d: int) -> Assumption:
         """Whether E⟨Z, u⟩⁺ is bounded away from 0 over all unit vectors u. For zero-mean noise, that is full rank."""
         rank = 0 if not self.variance else d if self.rank is None else self.rank
-        return Assumption.that(None if self.bias else rank == d, "noise in every direction", f"it spans {rank} of {d} dimensions")
+        return Assumption.that(
+            None if self.bias else rank == d, "noise in every direction", f"it spans {rank} of {d} dimensions"
+        )
 
 
 def uniform(scale: float = 1.0) -> Noise:

@@ -28,7 +28,9 @@ class Objective(ABC):
     def lipschitz_and_smooth(self) -> Assumption:
         known = self.G is not None and self.L is not None
         holds = False if np.inf in (self.G, self.L) else True if known else None
-        constants = ", ".join(f"{name} is unknown" if c is None else f"{name} = {c:.4g}" for name, c in (("G", self.G), ("L", self.L)))
+        constants = ", ".join(
+            f"{name} is unknown" if c is None else f"{name} = {c:.4g}" for name, c in (("G", self.G), ("L", self.L))
+        )
         return Assumption.that(holds, "bounded gradient and curvature", constants)
 
     @property

@@ -58,11 +58,18 @@ class Profile:
         """A derivative's limits at −∞ and +∞."""
         positive = sympy.Dummy(positive=True)
         limits = [sympy.limit(self.derivative(order).subs(t, sign * positive), positive, sympy.oo) for sign in (-1, 1)]
-        return tuple(map(float, limits)) if all(each.is_number and each.is_extended_real and not each.has(sympy.AccumBounds) for each in limits) else None
+        return (
+            tuple(map(float, limits))
+            if all(each.is_number and each.is_extended_real and not each.has(sympy.AccumBounds) for each in limits)
+            else None
+        )
 
     def extremes(self, order: int, low: float = -np.inf, high: float = np.inf) -> tuple[float, float] | None:
         """The infimum and supremum of a derivative between two points, or on the whole line."""
-        turns, ends = self.zeros(order + 1), self.ends(order) if np.isinf(low) else [self.function(order)(x) for x in (low, high)]
+        turns, ends = (
+            self.zeros(order + 1),
+            self.ends(order) if np.isinf(low) else [self.function(order)(x) for x in (low, high)],
+        )
         if turns is None or ends is None:
             return None
         values = [*ends, *(self.function(order)(x) for x in turns if low < x < high)]

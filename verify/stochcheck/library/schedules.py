@@ -30,7 +30,9 @@ class Steps:
     def suit(self, moments: float) -> Assumption:
         """Σγₙ = ∞, and Σγₙ^(1 + q/2) < ∞ for some q under `moments`: that is, 2/(q + 2) < p ≤ 1."""
         least = 2 / (moments + 2)
-        return Assumption.that(least < self.p <= 1, "step sizes in range", f"p = {self.p:g}, and the range is ({least:.3g}, 1]")
+        return Assumption.that(
+            least < self.p <= 1, "step sizes in range", f"p = {self.p:g}, and the range is ({least:.3g}, 1]"
+        )
 
 
 def power(gamma: float, p: float, m: float = 0) -> Steps:

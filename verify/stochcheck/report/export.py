@@ -69,6 +69,8 @@ def latex_table(results: Results) -> str:
 
 def markdown_table(results: Results) -> str:
     def line(cells: list[str]) -> str:
-        return "| " + " | ".join(re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in cells) + " |"
+        return (
+            "| " + " | ".join(re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in cells) + " |"
+        )
 
     return "\n".join([line(_HEADINGS), "|---|---|---|---|--:|--:|", *map(line, _rows(results)), ""])

@@ -38,7 +38,9 @@ def render(figure: Figure, format: str, **style: Any) -> bytes:
         canvas = Canvas(figsize=(4.6, 3.3))
         _draw(canvas.add_axes((0.155, 0.14, 0.82, 0.69)), figure)
         content = io.BytesIO()
-        canvas.savefig(content, format=format, transparent=True, metadata={"Date" if format == "svg" else "CreationDate": None})
+        canvas.savefig(
+            content, format=format, transparent=True, metadata={"Date" if format == "svg" else "CreationDate": None}
+        )
     return content.getvalue()
 
 
@@ -81,7 +83,14 @@ def _draw(axes: Axes, figure: Figure) -> None:
     if keys := [key for key in keys if key[1]]:
         columns = 3 if sum(len(name) for _, name in keys[:3]) < 42 else 2
         spacing = {"borderaxespad": 0, "columnspacing": 1.1, "handletextpad": 0.5, "labelspacing": 0.25}
-        axes.legend(*zip(*keys, strict=True), loc="lower left", bbox_to_anchor=(-0.1, 1.01), ncols=columns, fontsize=8.5, **spacing)
+        axes.legend(
+            *zip(*keys, strict=True),
+            loc="lower left",
+            bbox_to_anchor=(-0.1, 1.01),
+            ncols=columns,
+            fontsize=8.5,
+            **spacing,
+        )
 
 
 def _log_ticks(axis: Any, values: np.ndarray) -> None:
@@ -127,5 +136,7 @@ def _draw_field(axes: Axes, field: Field) -> list[tuple[Any, str]]:
     for verdict in dict.fromkeys(field.verdicts):
         name, marker = _CELLS.get(verdict, ("gold", "d") if verdict == Verdict.INCONCLUSIVE else ("faint", "."))
         chosen = np.array([each == verdict for each in field.verdicts])
-        keys.append((axes.plot(x.ravel()[chosen], y.ravel()[chosen], marker, color=_THEME[name], markersize=7)[0], str(verdict)))
+        keys.append(
+            (axes.plot(x.ravel()[chosen], y.ravel()[chosen], marker, color=_THEME[name], markersize=7)[0], str(verdict))
+        )
     return keys

@@ -14,7 +14,9 @@ _ATTRIBUTES |= {"columnalign", "linethickness", "lspace", "rspace", "minsize", "
 
 def mathml(latex: str, display: bool = True) -> Markup:
     """The formula, or its source as text if it cannot be rendered faithfully."""
-    tabular = re.sub(r"\\end\{align(ed|\*)\}", r"\\end{array}", re.sub(r"\\begin\{align(ed|\*)\}", r"\\begin{array}{rl}", latex))
+    tabular = re.sub(
+        r"\\end\{align(ed|\*)\}", r"\\end{array}", re.sub(r"\\begin\{align(ed|\*)\}", r"\\begin{array}{rl}", latex)
+    )
     try:
         root = ElementTree.fromstring(convert(tabular.strip().strip("$"), display="block" if display else "inline"))
     except Exception:  # the converter has no common base for its errors

@@ -22,7 +22,9 @@ _MARKS = dict(zip(Verdict, "✓✗?∎?–!", strict=True))
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader("stochcheck.report")
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     templates.filters |= {
         "maths": mathml,
         "svg": lambda figure: Markup(inline_svg(figure)),
@@ -46,15 +48,21 @@ def page(results: Results) -> str:
     families: dict[str, list[ClaimResult]] = {}
     for claim in sorted(results.claims, key=lambda claim: claim.id.count("/")):
         families.setdefault(selection.family(claim), []).append(claim)
-    families = dict(sorted(families.items(), key=lambda item: (all(claim.as_expected for claim in item[1]), -len(item[1]))))
-    return _templates().get_template("page.html").render(
-        results=results,
-        families=families,
-        titles={name: _common_source(claims) for name, claims in families.items()},
-        verdicts=[verdict for verdict in Verdict if any(claim.verdict == verdict for claim in results.claims)],
-        surprises=[claim for claim in results.claims if not claim.as_expected],
-        findings=[claim for claims in families.values() for claim in claims if selection.is_finding(claim)],
-        by_id={claim.id: claim for claim in results.claims},
+    families = dict(
+        sorted(families.items(), key=lambda item: (all(claim.as_expected for claim in item[1]), -len(item[1])))
+    )
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            results=results,
+            families=families,
+            titles={name: _common_source(claims) for name, claims in families.items()},
+            verdicts=[verdict for verdict in Verdict if any(claim.verdict == verdict for claim in results.claims)],
+            surprises=[claim for claim in results.claims if not claim.as_expected],
+            findings=[claim for claims in families.values() for claim in claims if selection.is_finding(claim)],
+            by_id={claim.id: claim for claim in results.claims},
+        )
     )
 
 

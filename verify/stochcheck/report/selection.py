@@ -17,7 +17,9 @@ def figures_of(claim: ClaimResult) -> Iterator[Shown]:
     if instance := claim.telling_instance:
         for evidence in instance.evidence:
             context = "; ".join(filter(None, [evidence.name, label(instance.params)]))
-            yield from (Shown(figure, context) for figure in evidence.figures[: 1 if len(instance.evidence) > 2 else None])
+            yield from (
+                Shown(figure, context) for figure in evidence.figures[: 1 if len(instance.evidence) > 2 else None]
+            )
     for control in claim.controls:
         deciding = [each for each in control.instance.evidence if each.verdict == control.verdict and each.figures]
         yield from (Shown(each.figures[0], f"control {control.name}: {control.verdict}") for each in deciding[:1])

@@ -57,7 +57,11 @@ def _instance(name: str, instance: InstanceResult) -> list[str]:
     for evidence in instance.evidence:
         reason = f"{evidence.name} ({evidence.verdict}): {evidence.reason}" if several else instance.reason
         witness = ", ".join(f"{key} = {value}" for key, value in evidence.witness.items())
-        lines += [f"  {line}" for line in (reason, several and evidence.remedy, witness and f"at {witness}", scope(evidence)) if line]
+        lines += [
+            f"  {line}"
+            for line in (reason, several and evidence.remedy, witness and f"at {witness}", scope(evidence))
+            if line
+        ]
     if not instance.evidence:
         lines.append(textwrap.indent(instance.reason, "  "))
     return [textwrap.indent(line, "     ") for line in lines]
@@ -68,4 +72,8 @@ def tally(results: Results) -> str:
     total, surprises = len(results.claims), sum(not claim.as_expected for claim in results.claims)
     verdicts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     ending = f"{surprises} not as expected" if surprises else "all as expected"
-    return f"{total} claim{'s' * (total != 1)}" + (f": {verdicts}; {ending}" if total else "") + (" (interrupted)" * results.partial)
+    return (
+        f"{total} claim{'s' * (total != 1)}"
+        + (f": {verdicts}; {ending}" if total else "")
+        + (" (interrupted)" * results.partial)
+    )

@@ -29,10 +29,15 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
         """Runs are continued, never restarted, so each is charged once, for its longest horizon."""
         counts = sorted({runs for runs, _ in looks})
         horizons = [max(steps for runs, steps in looks if runs >= count) for count in counts]
-        return cost * float(np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0) @ np.array(horizons, float))
+        return cost * float(
+            np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0) @ np.array(horizons, float)
+        )
 
     def numbers(runs: int, steps: int) -> int:
-        sizes = [(*sampler.footprint, len(each.checkpoints(steps))) for sampler, each in zip(samplers, law.recordings, strict=True)]
+        sizes = [
+            (*sampler.footprint, len(each.checkpoints(steps)))
+            for sampler, each in zip(samplers, law.recordings, strict=True)
+        ]
         return runs * sum(state + report * checkpoints for state, report, checkpoints in sizes)
 
     looks = [(runs, steps) for runs in run_counts for steps in schedule.steps]

@@ -99,7 +99,9 @@ class Checker:
         shown = next(each for each in reversed(tried) if each.verdict == verdict)
         return ControlResult(name=control.name, verdict=verdict, overrides=_plain(control.overrides), instance=shown)
 
-    def instance(self, params: Params, control: Control | None = None, despite_assumptions: bool = False) -> InstanceResult:
+    def instance(
+        self, params: Params, control: Control | None = None, despite_assumptions: bool = False
+    ) -> InstanceResult:
         self._on_progress(f"control {control.name}" if control else label(_plain(params)))
         actual = {**params, **(control.overrides if control else {})}
         binding = not (control or despite_assumptions)
@@ -109,7 +111,9 @@ class Checker:
         try:
             laws = _named(self.claim.function(**actual))
             if binding and (failed := [each for each in assumptions if each.status == "fails"]):
-                return result.but(verdict=Verdict.EXCLUDED, reason=f"{failed[0].name} fails: {failed[0].reason}".strip(": "))
+                return result.but(
+                    verdict=Verdict.EXCLUDED, reason=f"{failed[0].name} fails: {failed[0].reason}".strip(": ")
+                )
             evidence = self._judge(laws, self._seed(params), stop_at_refutation=control is not None)
         except (Exception, SystemExit) as error:
             return result.but(reason=explain(error))
@@ -120,7 +124,10 @@ class Checker:
         shown = deciding if verdict in (Verdict.SUPPORTED, Verdict.PROVED) else deciding[:1]
         reason = "; ".join((f"{each.name}: " if each.name else "") + each.reason for each in shown)
         if verdict == Verdict.REFUTED and binding and (unknown := [a for a in assumptions if a.status == "unknown"]):
-            verdict, reason = Verdict.INCONCLUSIVE, f"{reason}; but it is not known whether {unknown[0].name} holds here"
+            verdict, reason = (
+                Verdict.INCONCLUSIVE,
+                f"{reason}; but it is not known whether {unknown[0].name} holds here",
+            )
         elif shown[0].remedy:
             reason += f". {shown[0].remedy}"
         return result.but(verdict=verdict, reason=reason, evidence=evidence)
@@ -138,7 +145,10 @@ class Checker:
 
     def _seed(self, params: Params) -> np.random.SeedSequence:
         """A control shares its instance's seed, and so its samples too where only the law differs."""
-        values = {name: float(value) if type(value) is int else value for name, value in _plain(self.claim.defaults | dict(params)).items()}
+        values = {
+            name: float(value) if type(value) is int else value
+            for name, value in _plain(self.claim.defaults | dict(params)).items()
+        }
         digest = hashlib.sha256(repr((self.claim.id, sorted(values.items()))).encode()).digest()
         return np.random.SeedSequence(self._settings.seed, spawn_key=np.frombuffer(digest[:16], "<u4").tolist())
 

@@ -74,7 +74,11 @@ def find(targets: Sequence[str]) -> Found:
         if not matches:
             families = {f"{id.rsplit('/', 1)[0]}/*" for id in found.claims if "/" in id}
             hint = f"Did you mean '{pattern.rstrip('/')}/*'?" if f"{pattern.rstrip('/')}/*" in families else ""
-            raise StochcheckError("\n".join([f"no claim matches {pattern!r}. {hint or near_matches(pattern, found.claims)}", *found.problems]))
+            raise StochcheckError(
+                "\n".join(
+                    [f"no claim matches {pattern!r}. {hint or near_matches(pattern, found.claims)}", *found.problems]
+                )
+            )
         chosen |= {id: found.claims[id] for id in matches}
     if not targets:
         return found
@@ -86,10 +90,14 @@ def find(targets: Sequence[str]) -> Found:
 
 def _add_path(found: Found, path: Path) -> None:
     if not path.exists():
-        raise StochcheckError(f"there is no file {path}. {near_matches(path.name, (f.name for f in path.parent.glob('*.py')))}")
+        raise StochcheckError(
+            f"there is no file {path}. {near_matches(path.name, (f.name for f in path.parent.glob('*.py')))}"
+        )
     if path.is_file() and path.suffix != ".py":
         raise StochcheckError(f"{path} is not a Python file. Claims are read from .py files")
-    modules = [found.add(str(file), partial(load_file, file)) for file in ([path] if path.is_file() else claim_files(path))]
+    modules = [
+        found.add(str(file), partial(load_file, file)) for file in ([path] if path.is_file() else claim_files(path))
+    ]
     if None not in modules and not any(any(claims_in(module)) for module in modules if module):
         found.problems.append(f"{path} has no claims. Mark a function with @sc.claim(id)")
 

@@ -26,13 +26,17 @@ class _Refuted(Exception):
     pass
 
 
-def falsify(claim: Claim, axes: Mapping[str, Axis], settings: Settings, tries: int, on_try: Callable[[int, str], None]) -> tuple[ClaimResult, int]:
+def falsify(
+    claim: Claim, axes: Mapping[str, Axis], settings: Settings, tries: int, on_try: Callable[[int, str], None]
+) -> tuple[ClaimResult, int]:
     """The worst instances found, judged afresh, and how many were tried.
 
     Among many borderline instances one is likely to be refuted by chance, so the search's own verdicts only nominate.
     """
     drawn = claim.instances if isinstance(claim.instances, Ranges) else None
-    space = {name: axis for name, axis in {**(drawn.axes if drawn else {}), **axes}.items() if name not in settings.overrides}
+    space = {
+        name: axis for name, axis in {**(drawn.axes if drawn else {}), **axes}.items() if name not in settings.overrides
+    }
     bases = Choices([{}] if drawn else list(claim.instances))
     scout = Checker(replace(claim, instances=[{}]), replace(settings, profile="quick", cache=False))
     tried: dict[str, tuple[dict[str, Any], InstanceResult]] = {}
@@ -60,13 +64,17 @@ def falsify(claim: Claim, axes: Mapping[str, Axis], settings: Settings, tries: i
     with contextlib.suppress(_Refuted):
         hunt()
     worst, _ = min(tried.values(), key=lambda each: (each[1].verdict != Verdict.REFUTED, each[1].slack))
-    judge = Checker(replace(claim, instances=[*nominated, worst], controls=[]), replace(settings, seed=settings.seed + _FRESH))
+    judge = Checker(
+        replace(claim, instances=[*nominated, worst], controls=[]), replace(settings, seed=settings.seed + _FRESH)
+    )
     result = judge.statement()
     shown = result.telling_instance or result.instances[0]
     return result.but(replay=judge.replay_of(shown.params)), len(tried)
 
 
-def sweep(claim: Claim, axes: Mapping[str, Sequence[Any]], settings: Settings, on_point: Callable[[int, str], None]) -> tuple[ClaimResult, Figure, list[str]]:
+def sweep(
+    claim: Claim, axes: Mapping[str, Sequence[Any]], settings: Settings, on_point: Callable[[int, str], None]
+) -> tuple[ClaimResult, Figure, list[str]]:
     """Verdicts over a grid, its map, and where they flip. The other parameters are the first instance's.
 
     A sweep is meant to cross the theorem's assumptions, so it notes them and excludes nothing.
@@ -85,7 +93,11 @@ def sweep(claim: Claim, axes: Mapping[str, Sequence[Any]], settings: Settings, o
     verdicts = [[at(row, value) for value in along] for row in rows]
     flips = []
     for row, line in zip(rows, verdicts, strict=True):
-        decided = [(value, verdict) for value, verdict in zip(along, line, strict=True) if verdict in (Verdict.SUPPORTED, Verdict.PROVED, Verdict.REFUTED)]
+        decided = [
+            (value, verdict)
+            for value, verdict in zip(along, line, strict=True)
+            if verdict in (Verdict.SUPPORTED, Verdict.PROVED, Verdict.REFUTED)
+        ]
         for (low, before), (high, after) in itertools.pairwise(decided):
             if before != after:
                 neighbours = list(along).index(high) - list(along).index(low) == 1
@@ -94,13 +106,17 @@ def sweep(claim: Claim, axes: Mapping[str, Sequence[Any]], settings: Settings, o
                     if (verdict := at(row, middle)) not in (before, after):
                         break
                     low, high = (middle, high) if verdict == before else (low, middle)
-                flips.append(f"{label(row)}{': ' * bool(row)}{before} at {label({name: low})}, {after} at {label({name: high})}")
+                flips.append(
+                    f"{label(row)}{': ' * bool(row)}{before} at {label({name: low})}, {after} at {label({name: high})}"
+                )
 
     def positions(values: Sequence[Any]) -> Any:
         return values if all(isinstance(value, int | float) for value in values) else np.arange(len(values))
 
     other, across = rest[0] if rest else ("", [0])
-    cells = Field.of(positions(along), positions(across), []).but(verdicts=[verdict for line in verdicts for verdict in line])
+    cells = Field.of(positions(along), positions(across), []).but(
+        verdicts=[verdict for line in verdicts for verdict in line]
+    )
     figure = Figure(title=f"Verdicts on {claim.id}", x_label=name, y_label=other, log_x=False, log_y=False, field=cells)
     summary = checker.summary(results)
     return summary.but(expected=summary.verdict, replay=""), figure, flips

@@ -32,7 +32,9 @@ class Settings:
 
     def replay(self, *targets: str) -> str:
         settings = [word for name, value in self.overrides.items() for word in ("--set", f"{name}={value}")]
-        return shlex.join(["stochcheck", "run", *targets, *settings, "--seed", str(self.seed), "--profile", self.profile])
+        return shlex.join(
+            ["stochcheck", "run", *targets, *settings, "--seed", str(self.seed), "--profile", self.profile]
+        )
 
     def provenance(self) -> Provenance:
         versions = {name: metadata.version(name) for name in ("stochcheck", "numpy", "scipy", "sympy", "llvmlite")}

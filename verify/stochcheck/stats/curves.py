@@ -54,7 +54,9 @@ class Curve:
     @classmethod
     def of_quantile(cls, values: np.ndarray, level: float) -> Curve:
         reach = min(level, 1 - level) * min(0.5, 2 * values.shape[1] ** -0.25)
-        low, middle, high = np.log(np.quantile(values, [level - reach, level, level + reach], axis=1, method="inverted_cdf"))
+        low, middle, high = np.log(
+            np.quantile(values, [level - reach, level, level + reach], axis=1, method="inverted_cdf")
+        )
         above = np.log(values) > middle[:, None]
         return cls(middle, (above - above.mean(1, keepdims=True)) * ((high - low) / (2 * reach))[:, None])
 
@@ -107,7 +109,15 @@ class Trend:
             last = curve[second][end].decay(clock[second][end])
             low, high = min(low, last.high(2)), max(high, last.low(2))
         spread = projected - past
-        return cls(early, late, curve.decay(clock), low, high, z * projected.error, max(abs(spread.value) - 3.5 * spread.error, 0))
+        return cls(
+            early,
+            late,
+            curve.decay(clock),
+            low,
+            high,
+            z * projected.error,
+            max(abs(spread.value) - 3.5 * spread.error, 0),
+        )
 
     @property
     def width(self) -> float:

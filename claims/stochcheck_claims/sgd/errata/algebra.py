@@ -20,20 +20,32 @@ def chung_exponent() -> sc.Law:
     return sc.lemma(sc.stays_bounded(n * a(n), n), given=[r < P, sc.for_all(recursion, n)], witness=witness)
 
 
-@erratum("window-maximum", r"\max_{0\le h\le T} |1 - x_2(t_0+h)| = \frac{T}{1+t_0}", "(B.5)", "lemmas/flat-pseudotrajectory")
+@erratum(
+    "window-maximum", r"\max_{0\le h\le T} |1 - x_2(t_0+h)| = \frac{T}{1+t_0}", "(B.5)", "lemmas/flat-pseudotrajectory"
+)
 def window_maximum() -> sc.Law:
     """A slip: the fraction is upside down. The true maximum is smaller, so the conclusion stands."""
     return sc.chain(1 - (1 + t0) / (1 + t0 + T), "=", (1 + t0 + T) / (1 + t0) - 1, "=", T / (1 + t0))
 
 
-@erratum("factor-of-four", r"2\gamma_n \cdot \frac{b}{n^p} \cdot 2\alpha K\gamma_n = 4\alpha^2 K^2\gamma_n^3/\beta", "(C.31)", "lemmas/mean-square-growth")
+@erratum(
+    "factor-of-four",
+    r"2\gamma_n \cdot \frac{b}{n^p} \cdot 2\alpha K\gamma_n = 4\alpha^2 K^2\gamma_n^3/\beta",
+    "(C.31)",
+    "lemmas/mean-square-growth",
+)
 def factor_of_four() -> sc.Law:
     """A slip: with b/nᵖ = 2αKγₙ/β the product has 8, not 4. The final inequality is true all the same."""
     threshold = 2 * alpha * K * gamma / beta
     return sc.chain(2 * gamma * threshold * 2 * alpha * K * gamma, "=", 4 * alpha**2 * K**2 * gamma**3 / beta)
 
 
-@erratum("missing-factor-of-two", r"\lVert \nabla f + Z\rVert^2 \le \lVert \nabla f\rVert^2 + \lVert Z\rVert^2", "after (C.26)", "lemmas/square-of-a-sum")
+@erratum(
+    "missing-factor-of-two",
+    r"\lVert \nabla f + Z\rVert^2 \le \lVert \nabla f\rVert^2 + \lVert Z\rVert^2",
+    "after (C.26)",
+    "lemmas/square-of-a-sum",
+)
 def missing_factor_of_two() -> sc.Law:
     """A misprint in the middle of a chain. Its two ends are right."""
     return sc.lemma(sc.dot(g + Z, g + Z) <= sc.dot(g, g) + sc.dot(Z, Z))
@@ -46,7 +58,12 @@ def flow_jacobian() -> sc.Law:
     return sc.lemma(Eq(Derivative(flow, x), exp(-3 * x**2 * t)), via=[Eq(Derivative(flow, t), -(flow**3))])
 
 
-@erratum("shekel-sign", r"f(x) = \sum_i \left[\lVert x - a_i\rVert^2 + c_i\right]^{-1} \text{ is to be minimised}", "Section 5", "lemmas/shekel-has-minima")
+@erratum(
+    "shekel-sign",
+    r"f(x) = \sum_i \left[\lVert x - a_i\rVert^2 + c_i\right]^{-1} \text{ is to be minimised}",
+    "Section 5",
+    "lemmas/shekel-has-minima",
+)
 def shekel_sign() -> sc.Law:
     """A misprint: the minus sign is missing.
 
@@ -56,11 +73,18 @@ def shekel_sign() -> sc.Law:
     return sc.lemma(laplacian(1 / (r**2 + c)) >= 0, given=[Eq(n, 500)])
 
 
-@erratum("d-summands", r"d \text{ generic summands} \implies \mathbb{E}\,\langle Z, u\rangle^+ \ge c > 0 \text{ for every unit } u", "after Assumption 5", "avoids-saddles")
+@erratum(
+    "d-summands",
+    r"d \text{ generic summands} \implies \mathbb{E}\,\langle Z, u\rangle^+ \ge c > 0 \text{ for every unit } u",
+    "after Assumption 5",
+    "avoids-saddles",
+)
 def d_summands() -> sc.Law:
     """False for every choice of summands: their d errors sum to 0, so they span at most d − 1 dimensions.
 
     Shown for d = 2, where the error is ±(a, b) and u is at right angles to it. At least d + 1 summands are needed.
     """
     a, b, u, v = symbols("a b u_1 u_2", real=True)
-    return sc.lemma(abs(a * u + b * v) / 2 > 0, given=[Eq(u**2 + v**2, 1), a > 0, b > 0], witness={a: 3, b: 4, u: 0.8, v: -0.6})
+    return sc.lemma(
+        abs(a * u + b * v) / 2 > 0, given=[Eq(u**2 + v**2, 1), a > 0, b > 0], witness={a: 3, b: 4, u: 0.8, v: -0.6}
+    )

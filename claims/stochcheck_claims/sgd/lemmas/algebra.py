@@ -17,17 +17,36 @@ x, g, Z, V = sc.vectors("x g Z V")  # x is Xₙ − x*, and g is ∇f(Xₙ)
 
 
 def proved(name: str, statement: str, *covers: str) -> Any:
-    return sc.claim(f"sgd/lemmas/{name}", statement=statement, source=f"{PAPER}, {', '.join(covers)}", covers=covers, expected="proved")
+    return sc.claim(
+        f"sgd/lemmas/{name}",
+        statement=statement,
+        source=f"{PAPER}, {', '.join(covers)}",
+        covers=covers,
+        expected="proved",
+    )
 
 
-@proved("range-of-p", r"\sum \gamma_n = \infty \text{ and } \sum \gamma_n^{1+q/2} < \infty \iff \frac{2}{q+2} < p \le 1", "Corollary 1", "(B.12)")
+@proved(
+    "range-of-p",
+    r"\sum \gamma_n = \infty \text{ and } \sum \gamma_n^{1+q/2} < \infty \iff \frac{2}{q+2} < p \le 1",
+    "Corollary 1",
+    "(B.12)",
+)
 def range_of_p() -> sc.Law:
     """The step sizes that Proposition 1 allows."""
     allowed = ~sc.summable(gamma / n**p, n) & sc.summable((gamma / n**p) ** (1 + q / 2), n)
     return sc.lemma(Equivalent(allowed, (p > 2 / (q + 2)) & (p <= 1)), given=[q >= 2])
 
 
-@proved("flat-pseudotrajectory", r"\max_{0\le h\le T} |1 - x_2(t_0+h)| = \frac{T}{1+t_0+T} \le \frac{T}{1+t_0}", "(B.1)", "(B.2)", "(B.3)", "(B.4)", "(B.5)")
+@proved(
+    "flat-pseudotrajectory",
+    r"\max_{0\le h\le T} |1 - x_2(t_0+h)| = \frac{T}{1+t_0+T} \le \frac{T}{1+t_0}",
+    "(B.1)",
+    "(B.2)",
+    "(B.3)",
+    "(B.4)",
+    "(B.5)",
+)
 def flat_pseudotrajectory() -> dict[str, sc.Law]:
     """A pseudotrajectory that stays at height 1, though every solution of the flow falls to 0."""
     solution, through = b / (1 + t), (1 + t0) / (1 + t0 + h)
@@ -39,7 +58,11 @@ def flat_pseudotrajectory() -> dict[str, sc.Law]:
     }
 
 
-@proved("squared-steps", r"\sum_{k\le n} \gamma_k^2 \Big/ \sum_{k\le n} \gamma_k = O(n^{-p}),\ O(\log n/\sqrt{n}),\ O(n^{p-1}) \text{ or } O(1/\log n)", "(B.11)")
+@proved(
+    "squared-steps",
+    r"\sum_{k\le n} \gamma_k^2 \Big/ \sum_{k\le n} \gamma_k = O(n^{-p}),\ O(\log n/\sqrt{n}),\ O(n^{p-1}) \text{ or } O(1/\log n)",
+    "(B.11)",
+)
 def squared_steps() -> dict[str, sc.Law]:
     """The four cases of (B.11), from bounds on the two sums.
 
@@ -59,11 +82,19 @@ def squared_steps() -> dict[str, sc.Law]:
         "p = 1/2": upper(sympy.S.One, log, 1 + log(n)),
         "p > 1/2": upper(2 * p, integral, 2 * p / (2 * p - 1), p > Rational(1, 2)),
         "τₙ, p < 1": sc.lemma(Sum(k**-p, (k, 1, n)) >= n ** (1 - p), induction=n),
-        "τₙ, p = 1": sc.lemma(Sum(1 / k, (k, 1, n)) >= log(n + 1), induction=n, using=[sc.facts.tangent(lambda t: -log(t), n + 1, n + 2)]),
+        "τₙ, p = 1": sc.lemma(
+            Sum(1 / k, (k, 1, n)) >= log(n + 1), induction=n, using=[sc.facts.tangent(lambda t: -log(t), n + 1, n + 2)]
+        ),
     }
 
 
-@proved("unstable-directions", r"\lVert e^{-tH} w\rVert^2 = \sum_i e^{-2t\lambda_i} w_i^2 \ge e^{2ct}\lVert w\rVert^2", "Lemma C.3", "(C.5)", "(C.6)")
+@proved(
+    "unstable-directions",
+    r"\lVert e^{-tH} w\rVert^2 = \sum_i e^{-2t\lambda_i} w_i^2 \ge e^{2ct}\lVert w\rVert^2",
+    "Lemma C.3",
+    "(C.5)",
+    "(C.6)",
+)
 def unstable_directions() -> dict[str, sc.Law]:
     """At a critical point, the linearised flow stretches each unstable eigenvector. Summing over them is not machine-checked."""
     along = w1 * exp(-t * lam)
@@ -80,7 +111,12 @@ def mean_square_growth() -> sc.Law:
     return sc.chain(2 * gamma * E * (beta * E - 2 * alpha * K * gamma), ">=", -2 * loss, ">=", -4 * loss)
 
 
-@proved("distance-recursion", r"D_{n+1} \le (1-2\alpha\gamma_n) D_n + \gamma_n\xi_n + \tfrac12\gamma_n^2\lVert V_n\rVert^2", "Proposition D.1", "(D.8)")
+@proved(
+    "distance-recursion",
+    r"D_{n+1} \le (1-2\alpha\gamma_n) D_n + \gamma_n\xi_n + \tfrac12\gamma_n^2\lVert V_n\rVert^2",
+    "Proposition D.1",
+    "(D.8)",
+)
 def distance_recursion() -> dict[str, sc.Law]:
     """The expansion of the square, in every dimension, and that its noise term has mean 0."""
     D, noise, square = sc.dot(x, x) / 2, -sc.dot(Z, x), gamma**2 * sc.dot(g + Z, g + Z) / 2
@@ -94,7 +130,13 @@ def distance_recursion() -> dict[str, sc.Law]:
     }  # fmt: skip
 
 
-@proved("error-increment", r"\mathbb{E}[R_n - R_{n-1}] \le [G^2 + (1+r^2)\sigma^2]\,\gamma_n^2", "(D.13)", "(D.27)", "(D.28)")
+@proved(
+    "error-increment",
+    r"\mathbb{E}[R_n - R_{n-1}] \le [G^2 + (1+r^2)\sigma^2]\,\gamma_n^2",
+    "(D.13)",
+    "(D.27)",
+    "(D.28)",
+)
 def error_increment() -> dict[str, sc.Law]:
     """The increment of Rₙ = Mₙ² + Sₙ, and the constant that bounds it while ‖Xₙ − x*‖ ≤ r."""
     square = sc.dot(V, V) / 2
@@ -103,7 +145,9 @@ def error_increment() -> dict[str, sc.Law]:
     return {
         "(D.13)": sc.lemma(Eq((M + gamma * xi) ** 2 + S + gamma**2 * square, M**2 + S + increment)),
         "ξ² by Cauchy–Schwarz": sc.lemma(sc.dot(Z, x) ** 2 <= r**2 * sc.dot(Z, Z), given=[sc.norm(x) <= r]),
-        "(D.28)": sc.lemma(r**2 * variance + signal / 2 <= G**2 + (1 + r**2) * sigma**2, given=[sc.norm(g) <= G, variance <= sigma**2]),
+        "(D.28)": sc.lemma(
+            r**2 * variance + signal / 2 <= G**2 + (1 + r**2) * sigma**2, given=[sc.norm(g) <= G, variance <= sigma**2]
+        ),
     }
 
 
@@ -113,7 +157,9 @@ def square_of_a_sum() -> sc.Law:
     return sc.lemma(sc.dot(g + Z, g + Z) <= 2 * sc.dot(g, g) + 2 * sc.dot(Z, Z))
 
 
-@proved("shekel-has-minima", r"\Delta\left(-\frac{1}{\lVert x\rVert^2 + c}\right) > 0 \quad\text{for } d \ge 4", "Section 5")
+@proved(
+    "shekel-has-minima", r"\Delta\left(-\frac{1}{\lVert x\rVert^2 + c}\right) > 0 \quad\text{for } d \ge 4", "Section 5"
+)
 def shekel_has_minima() -> sc.Law:
     """With its minus sign, each of Shekel's terms has a positive Laplacian, as a function with a minimum needs."""
     return sc.lemma(laplacian(-1 / (r**2 + c)) > 0, given=[n >= 4])

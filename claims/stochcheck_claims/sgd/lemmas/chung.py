@@ -35,9 +35,13 @@ def chung() -> dict[str, sc.Law]:
     """
     convex = sc.facts.tangent(lambda x: x**-r, N, N + 1)
     return {
-        "p < 1: a barrier": sc.lemma(advanced(K / N**r) <= K / (N + 1) ** r, given=[K * (P - r * N ** (p - 1)) >= R], using=[convex]),
+        "p < 1: a barrier": sc.lemma(
+            advanced(K / N**r) <= K / (N + 1) ** r, given=[K * (P - r * N ** (p - 1)) >= R], using=[convex]
+        ),
         "p < 1: which holds eventually if K > R/P": sc.lemma(sc.tends_to(K * (P - r * n ** (-s / (1 + s))), n, K * P)),
-        "p = 1: a barrier": sc.lemma(advanced(K / N**r, 1) <= K / (N + 1) ** r, given=[r < P, R / (P - r) <= K], using=[convex]),
+        "p = 1: a barrier": sc.lemma(
+            advanced(K / N**r, 1) <= K / (N + 1) ** r, given=[r < P, R / (P - r) <= K], using=[convex]
+        ),
         "the excess shrinks": sc.lemma(
             a_next - b_next <= exp(-P / N**p) * sympy.Max(a - b, 0),
             given=[a_next <= advanced(a), b_next >= advanced(b), N**p >= P],
@@ -46,7 +50,10 @@ def chung() -> dict[str, sc.Law]:
         "p < 1: and is negligible": sc.lemma(sc.tends_to(n**r * exp(-P * n ** (s / (1 + s)) * (1 + s) / s), n, 0)),
         "p = 1: and is negligible, with P = r + s": sc.lemma(sc.tends_to(n**r * exp(-(r + s) * sympy.log(n)), n, 0)),
         "(D.40)": sc.lemma(
-            Eq((1 - 2 * alpha * gamma / N**p) * D + V * (gamma / N**p) ** 2, advanced(D).subs({P: 2 * alpha * gamma, R: V * gamma**2, r: p}))
+            Eq(
+                (1 - 2 * alpha * gamma / N**p) * D + V * (gamma / N**p) ** 2,
+                advanced(D).subs({P: 2 * alpha * gamma, R: V * gamma**2, r: p}),
+            )
         ),
         "(D.41)": sc.lemma(
             Eq(R / P, V * gamma / (2 * alpha)) & Eq(R / (P - 1), V * gamma**2 / (2 * alpha * gamma - 1)),

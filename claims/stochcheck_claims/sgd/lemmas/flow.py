@@ -159,7 +159,13 @@ def descent(objective: str, d: int, noise: str, p: float, gamma: float, shrink: 
 descent.control("L-halved", shrink=0.5)
 
 
-@sc.claim("sgd/lemmas/martingale-average", statement=r"\tau_n^{-1}\sum_{k\le n}\gamma_k\xi_k \to 0 \quad\text{a.s.}", source=f"{PAPER}, (B.9) and (B.10)", covers=["(B.9)", "(B.10)"], instances=sc.grid(p=[0.3, 0.75]))
+@sc.claim(
+    "sgd/lemmas/martingale-average",
+    statement=r"\tau_n^{-1}\sum_{k\le n}\gamma_k\xi_k \to 0 \quad\text{a.s.}",
+    source=f"{PAPER}, (B.9) and (B.10)",
+    covers=["(B.9)", "(B.10)"],
+    instances=sc.grid(p=[0.3, 0.75]),
+)
 def martingale_average(p: float, by_elapsed_time: bool = True, drift: float = 0.0) -> sc.Law:
     """The law of large numbers that the term Aₙ of (B.8) needs, for bounded ξ of mean 0."""
 

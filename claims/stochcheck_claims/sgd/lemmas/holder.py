@@ -33,9 +33,13 @@ def holder() -> dict[str, sc.Law]:
     general = total(alpha ** (delta * r / (r - 1))) ** (r - 1) * total(alpha ** ((1 - delta) * r) * beta**r)
     special = total(gamma) ** (q / 2 - 1) * total(gamma ** (1 + q / 2) * Z**q)
     return {
-        "(B.13)": sc.lemma(total(alpha * beta) ** r <= general, given=[r > 1, delta < 1], using=[variant(alpha, beta, r, delta)]),
+        "(B.13)": sc.lemma(
+            total(alpha * beta) ** r <= general, given=[r > 1, delta < 1], using=[variant(alpha, beta, r, delta)]
+        ),
         "(B.14)": sc.lemma(
-            total(gamma**2 * Z**2) ** (q / 2) <= special, given=[q > 2], using=[variant(gamma**2, Z**2, q / 2, (q - 2) / (2 * q))]
+            total(gamma**2 * Z**2) ** (q / 2) <= special,
+            given=[q > 2],
+            using=[variant(gamma**2, Z**2, q / 2, (q - 2) / (2 * q))],
         ),
         "(B.15)": sc.lemma((C / tau) ** (q / 2) <= Q / tau, given=[q > 2, C ** (q / 2) <= tau ** (q / 2 - 1) * Q]),
     }

@@ -8,7 +8,9 @@ import stochcheck as sc
 from stochcheck_claims.sgd.local import Ball
 from stochcheck_claims.sgd.setting import PAPER, Setting, cases
 
-NEAR = cases("objective d noise p", ("wells", 1, "uniform", 0.6), ("rotated wells", 3, "gaussian", 0.75), ("ridge", 4, "t8", 1.0))
+NEAR = cases(
+    "objective d noise p", ("wells", 1, "uniform", 0.6), ("rotated wells", 3, "gaussian", 0.75), ("ridge", 4, "t8", 1.0)
+)
 
 
 def ball_of(objective: str, d: int, noise: str, p: float, gamma: float = 0.2, m: int = 10, scale: float = 1.0) -> Ball:
@@ -24,7 +26,7 @@ def with_errors(ball: Ball, eps: float) -> sc.Process:
         s.M = s.M - ball.setting.steps(n) * (s.z @ (before.x - ball.centre))
         s.S = s.S + np.sum((s.x - before.x) ** 2) / 2
         s.R_tilde = np.where(s.small, s.M**2 + s.S, 0.0)
-        s.small = s.small & (s.M**2 + s.S <= eps)
+        s.small = s.small & (eps >= s.M**2 + s.S)
 
     return ball.setting.sgd(ball.centre).tracking(add_up, M=0.0, S=0.0, R_tilde=0.0, small=True)
 
@@ -50,7 +52,9 @@ def strongly_monotone(objective: str, d: int, noise: str, p: float, tighten: flo
     """In a ball around a regular minimiser, with α and β the extremes of the Hessian there."""
     ball = ball_of(objective, d, noise, p)
     (alpha, beta), f = ball.curvatures, ball.setting.f
-    pull = sc.every_step(ball.setting.sgd(ball.centre), lambda _, s, n: f.gradient(s.x) @ (s.x - ball.centre), steps=1024)
+    pull = sc.every_step(
+        ball.setting.sgd(ball.centre), lambda _, s, n: f.gradient(s.x) @ (s.x - ball.centre), steps=1024
+    )
     pull = pull.where(lambda _, s, n: ball.contains(s))
     return {
         "α": pull.at_least(lambda _, s, n: tighten * alpha * ball.squared_distance(s)),
@@ -75,7 +79,11 @@ def contraction(objective: str, d: int, noise: str, p: float, tighten: float = 1
 
     def bound(before: Any, after: Any, n: Any) -> Any:
         xi = -after.z @ (before.x - ball.centre)
-        return (1 - 2 * alpha * steps(n)) * ball.squared_distance(before) / 2 + steps(n) * xi + np.sum((after.x - before.x) ** 2) / 2
+        return (
+            (1 - 2 * alpha * steps(n)) * ball.squared_distance(before) / 2
+            + steps(n) * xi
+            + np.sum((after.x - before.x) ** 2) / 2
+        )
 
     distance = sc.every_step(ball.setting.sgd(ball.centre), lambda _, s, n: ball.squared_distance(s) / 2, steps=4096)
     return distance.where(lambda before, _, n: ball.contains(before)).at_most(bound)
@@ -91,7 +99,9 @@ contraction.control("α-30%-too-large", tighten=1.3)
     covers=["Lemma D.3", "(D.20)", "(D.22)", "(D.32)"],
     instances=NEAR,
 )
-def small_noise(objective: str, d: int, noise: str, p: float, looser: float = 1.0, tighten: float = 1.0) -> dict[str, sc.Law]:
+def small_noise(
+    objective: str, d: int, noise: str, p: float, looser: float = 1.0, tighten: float = 1.0
+) -> dict[str, sc.Law]:
     """While the summed errors stay small, the run stays in the ball; and their mean obeys (D.20), summed over n."""
     ball = ball_of(objective, d, noise, p, m=100)
     sgd, steps = with_errors(ball, looser * level(ball)), ball.setting.steps
@@ -100,7 +110,10 @@ def small_noise(objective: str, d: int, noise: str, p: float, looser: float = 1.
     def bound(n: np.ndarray) -> Any:
         return growth(ball) / tighten * np.cumsum(steps(np.arange(1, n[-1] + 1)) ** 2)[n - 1]
 
-    return {"inclusion": inside.at_most(ball.radius**2), "mean": sc.mean(sgd, lambda s: s.R_tilde).at_most(bound, steps=1024)}
+    return {
+        "inclusion": inside.at_most(ball.radius**2),
+        "mean": sc.mean(sgd, lambda s: s.R_tilde).at_most(bound, steps=1024),
+    }
 
 
 small_noise.control("R*-a-quarter", tighten=4.0)
@@ -111,7 +124,9 @@ small_noise.control("R*-a-quarter", tighten=4.0)
     statement=r"\mathbb{P}(E_n) \ge 1 - R_*\Gamma/\varepsilon \quad\text{for all } n, \text{ where } \Gamma = \sum \gamma_n^2 < \infty",
     source=f"{PAPER}, Proposition D.2, for p > 1/2",
     covers=["Proposition D.2", "(D.33)"],
-    instances=cases("objective d noise p m", ("wells", 1, "uniform", 0.75, 10**5), ("rotated wells", 3, "gaussian", 1.0, 10**4)),
+    instances=cases(
+        "objective d noise p m", ("wells", 1, "uniform", 0.75, 10**5), ("rotated wells", 3, "gaussian", 1.0, 10**4)
+    ),
 )
 def errors_stay_small(objective: str, d: int, noise: str, p: float, m: int, louder: float = 1.0) -> sc.Law:
     """With the paper's explicit bound on the chance of failure, for an offset m at which that bound says something."""

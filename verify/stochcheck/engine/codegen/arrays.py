@@ -99,6 +99,8 @@ class Arrays:
                 self._copy(part, out.at(start))
         elif _reads_shared_rows(node):
             for tile in self.tiles(node.shape, _COLUMNS):
+                if len(tile) < _COLUMNS <= node.shape[-1]:  # overlap the stretch before, rather than gather
+                    tile = [(*tile[0][:-1], last) for last in range(node.shape[-1] - _COLUMNS, node.shape[-1])]
                 for index, column in zip(tile, self._columns(node, tile), strict=True):
                     out.store(column, flat(index, place))
         else:

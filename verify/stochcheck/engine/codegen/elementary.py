@@ -142,7 +142,9 @@ def power(x: Value, y: Value) -> Value:
         product = y * _log(x)
         scale, rest = _exp_parts(product)
         # Whole powers may be exact, as 10.0**2 is, and a step may rely on that.
-        unusual = ~(_is_ordinary(x) & (abs(product) < 708.0)) | (y.equals(y.apply("floor")) & x.equals(x.apply("floor")))
+        unusual = ~(_is_ordinary(x) & (abs(product) < 708.0)) | (
+            y.equals(y.apply("floor")) & x.equals(x.apply("floor"))
+        )
         result.store(_patched(rest.times_plus(scale, scale), unusual, "pow", x, y))
     return result.load()
 

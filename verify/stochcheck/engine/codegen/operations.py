@@ -74,7 +74,10 @@ _NUMERIC: dict[str, Callable[..., Value]] = {
     "expit": lambda x: 1.0 / (1.0 + _NUMERIC["exp"](-x)),
     "power": _inline(elementary.power, "pow"),
     **{name: _intrinsic(name) for name in ("sqrt", "floor", "ceil", "trunc", "rint", "copysign")},
-    **{name: _inline(getattr(elementary, name), name) for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh")},
+    **{
+        name: _inline(getattr(elementary, name), name)
+        for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh")
+    },
     **{name: partial(libm, name) for name in ("tan", "sinh", "cosh", "cbrt", "hypot", "fmod", "erf", "erfc")},
     **{name: partial(libm, name) for name in ("exp2", "log2", "log10")},
     **{f"arc{name}": partial(libm, f"a{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},

@@ -74,11 +74,18 @@ class TracedGenerator:
         return truncated(np.log(_draw("uniform", size, p)) / np.log1p(-p) + 1.0)
 
     def integers(self, low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False) -> Any:
-        low, high = (truncated(bound) if lift(bound).kind is Kind.FLOAT else bound for bound in ((0, low) if high is None else (low, high)))
+        low, high = (
+            truncated(bound) if lift(bound).kind is Kind.FLOAT else bound
+            for bound in ((0, low) if high is None else (low, high))
+        )
         count = lift(high) * 1.0 - low + int(endpoint)
         _need((count >= 1) & (count <= _MOST_INTEGERS), "low < high, and at most 2**32 integers between them")
         drawn = truncated(np.floor(count * _draw("uniform", size, count)) + low)
-        return _below(np.max(count.known), drawn) if type(low) is int and low == 0 and count.node.value is not None else drawn
+        return (
+            _below(np.max(count.known), drawn)
+            if type(low) is int and low == 0 and count.node.value is not None
+            else drawn
+        )
 
     def permutation(self, x: Any) -> Any:
         return self.choice(x, len(x) if np.ndim(x) else x, replace=False)
@@ -122,7 +129,7 @@ class TracedGenerator:
             return repeat_on(wanted, draw_and_remove, order, weights)[0]
 
         ranks = self.integers(count - order)  # each among those not drawn before it
-        if wanted**2 <= 32 * count:
+        if wanted**2 <= 10 * count:
 
             def make_room(turn: Any, picks: Any) -> None:
                 earlier = wanted - 2 - turn
@@ -131,7 +138,7 @@ class TracedGenerator:
             return repeat_on(wanted - 1, make_room, ranks)[0]
 
         def swap(turn: Any, deck: Any) -> None:
-            other = turn + ranks[turn]
+            other = _below(count, turn + ranks[turn])
             deck[turn], deck[other] = deck[other], deck[turn]
 
         return repeat_on(wanted, swap, np.arange(count))[0][:wanted].copy()

@@ -57,14 +57,21 @@ def _guard_integers(ufunc: np.ufunc, nodes: list[Node], result: Traced) -> None:
 
 
 def _is_small(node: Node) -> bool:
-    return node.op in ("n", "index") or node.kind is Kind.BOOL or (node.value is not None and np.all(abs(node.value) < 2**40))
+    return (
+        node.op in ("n", "index")
+        or node.kind is Kind.BOOL
+        or (node.value is not None and np.all(abs(node.value) < 2**40))
+    )
 
 
 @handles(*_ON_BOOLEANS)
 def _bitwise(ufunc: np.ufunc, *args: Any) -> Traced:
     nodes = [as_node(arg) for arg in args]
     if any(node.kind is not Kind.BOOL for node in nodes):
-        refuse("&, |, ^ and ~ are compiled for booleans only", "Bracket each comparison: (a > 0) & (b > 0). Use % for bits.")
+        refuse(
+            "&, |, ^ and ~ are compiled for booleans only",
+            "Bracket each comparison: (a > 0) & (b > 0). Use % for bits.",
+        )
     if ufunc is np.invert and not nodes[0].shape:
         refuse("~ on a single condition, which Python may turn into -1 or -2", "Use np.logical_not(condition).")
     return Traced(mapped(_ON_BOOLEANS[ufunc.__name__], nodes, Kind.BOOL))

@@ -9,12 +9,24 @@ from stochcheck.engine import graph
 from stochcheck.engine.graph import Kind, Node, Shape, Strided
 from stochcheck.engine.tracing import layout
 from stochcheck.engine.tracing.elementwise import handles
-from stochcheck.engine.tracing.trace import broadcast, constant, current, known_below, mapped, node, read, refuse, require
+from stochcheck.engine.tracing.trace import (
+    broadcast,
+    constant,
+    current,
+    known_below,
+    mapped,
+    node,
+    read,
+    refuse,
+    require,
+)
 from stochcheck.engine.tracing.traced import COPY_REMEDY, Traced, as_node, lift, traced_in
 
 
 def _parts(key: Any) -> list[Any]:
-    parts = [lift(part) if any(True for _ in traced_in(part)) else part for part in (key if type(key) is tuple else [key])]
+    parts = [
+        lift(part) if any(True for _ in traced_in(part)) else part for part in (key if type(key) is tuple else [key])
+    ]
     return [part.known if _is_mask(part) and part.node.value is not None else part for part in parts]
 
 
@@ -42,7 +54,9 @@ def _locate(array: Node, parts: list[Any]) -> tuple[Shape, Strided, list[Node]]:
 
     # NumPy puts the axes of index arrays where they stood if they are adjacent, and otherwise first.
     spans = [0 if part is None or part is Ellipsis else np.ndim(part) if _is_plain_mask(part) else 1 for part in parts]
-    spans = [len(array.shape) - sum(spans) if part is Ellipsis else span for part, span in zip(parts, spans, strict=True)]
+    spans = [
+        len(array.shape) - sum(spans) if part is Ellipsis else span for part, span in zip(parts, spans, strict=True)
+    ]
     advanced = [number for number, part in enumerate(parts) if not _is_basic(part)]
     rank = max((1 if _is_plain_mask(parts[number]) else np.ndim(parts[number]) for number in advanced), default=0)
     adjacent = bool(advanced) and advanced[-1] - advanced[0] == len(advanced) - 1
@@ -78,7 +92,9 @@ def getitem(array: Traced, key: Any) -> Traced:
     if any(type(part) is Traced for part in parts):
         shape, place, offsets = _locate(array.node, parts)
         is_view = all(_is_basic(part) or np.ndim(part) == 0 for part in parts)
-        result = Traced(node("view", [array.node, *offsets], shape, array.kind, place), array.memory if is_view else None)
+        result = Traced(
+            node("view", [array.node, *offsets], shape, array.kind, place), array.memory if is_view else None
+        )
         result.is_view = is_view
     else:
         result = layout.rearranged(array, lambda positions: positions[tuple(parts)])

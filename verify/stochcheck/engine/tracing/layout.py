@@ -23,8 +23,12 @@ def strided(positions: np.ndarray) -> Strided | None:
     if not positions.size:
         return Strided(0, (0,) * positions.ndim)
     start = int(positions.flat[0])
-    strides = tuple(int(positions.take(1, a).flat[0]) - start if size > 1 else 0 for a, size in enumerate(positions.shape))
-    regular = start + sum(stride * index for stride, index in zip(strides, np.indices(positions.shape, sparse=True), strict=True))
+    strides = tuple(
+        int(positions.take(1, a).flat[0]) - start if size > 1 else 0 for a, size in enumerate(positions.shape)
+    )
+    regular = start + sum(
+        stride * index for stride, index in zip(strides, np.indices(positions.shape, sparse=True), strict=True)
+    )
     return Strided(start, strides) if np.array_equal(positions, regular) else None
 
 

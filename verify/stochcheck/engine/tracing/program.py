@@ -17,33 +17,37 @@ from stochcheck.errors import StepError, explain
 Step = Callable[[Any, Any, Any], object]
 
 
-def trace_program(step: Step, observe: Step, starts: Mapping[str, np.ndarray], per_run: set[str], where: str) -> Program:
+def trace_program(
+    step: Step, observe: Step, starts: Mapping[str, np.ndarray], per_run: set[str], where: str
+) -> Program:
     """Every field but those in `per_run` is taken for shared data until the step assigns it."""
     known = {name: Cell(starts[name].shape, Kind.of(starts[name]) or Kind.BOOL) for name in per_run}
-    while True:
-        cells = {name: known[name] for name in starts if name in known}
-        shared = {name: start for name, start in starts.items() if name not in known}
-        try:
-            first, second = (
-                Program(cells, _trace_block(step, cells, shared), _trace_block(observe, cells, shared)) for _ in range(2)
-            )
-        except Widen as needed:
-            known[needed.name] = Cell(needed.shape, needed.kind)
-            continue
-        if first.structure != second.structure or first.constant_values.tobytes() != second.constant_values.tobytes():
-            raise StepError(
-                f"the step gives different results from the same state and draws\n  at {where}\n"
-                "  Draw from the step's `rng`, not from a new generator or the clock."
-            )
-        return first
+
+    def trace(checks_bodies: bool) -> Program:
+        while True:
+            cells = {name: known[name] for name in starts if name in known}
+            shared = {name: start for name, start in starts.items() if name not in known}
+            try:
+                return Program(cells, *(_trace_block(each, cells, shared, checks_bodies) for each in (step, observe)))
+            except Widen as needed:
+                known[needed.name] = Cell(needed.shape, needed.kind)
+
+    with must_be_pure(step, "the step"):
+        first, second = trace(checks_bodies=False), trace(checks_bodies=True)
+    if first.structure != second.structure or first.constant_values.tobytes() != second.constant_values.tobytes():
+        raise StepError(
+            f"the step gives different results from the same state and draws\n  at {where}\n"
+            "  Draw from the step's `rng`, not from a new generator or the clock."
+        )
+    return first
 
 
-def _trace_block(step: Step, cells: dict[str, Cell], shared: dict[str, np.ndarray]) -> Block:
-    trace = Trace()
+def _trace_block(step: Step, cells: dict[str, Cell], shared: dict[str, np.ndarray], checks_bodies: bool) -> Block:
+    trace = Trace(checks_bodies)
     token = active.set(trace)
     try:
         trace.fields = Fields(cells, shared)
-        with np.errstate(all="ignore"), must_be_pure(step, "the step"):
+        with np.errstate(all="ignore"):
             step(TracedState(), Traced(node("n", (), (), Kind.INT)), TracedGenerator())
         trace.fields.commit()
         trace.fields.check_sharing()

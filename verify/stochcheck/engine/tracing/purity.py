@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stochcheck.engine.tracing.trace import refuse
+from stochcheck.engine.tracing.trace import active, refuse
 from stochcheck.engine.tracing.traced import Traced
 from stochcheck.errors import code_line
 from stochcheck.fingerprint import enclosed, names_in
@@ -33,6 +33,10 @@ class Reachable(NamedTuple):
 
 @contextmanager
 def must_be_pure(function: Callable[..., Any], what: str) -> Iterator[None]:
+    trace = active.get()
+    if trace and (not trace.checks_bodies or _is_engines_own(function)):
+        yield
+        return
     before = _snapshot(function)
     yield
     for route, now in _snapshot(function).items():
@@ -45,6 +49,10 @@ def must_be_pure(function: Callable[..., Any], what: str) -> Iterator[None]:
                 "Keep whatever changes in a field of s. The step's number is n.",
                 where,
             )
+
+
+def _is_engines_own(function: Any) -> bool:
+    return getattr(function, "__module__", "") == "stochcheck.engine.probes"
 
 
 def _snapshot(function: Callable[..., Any]) -> dict[tuple[Any, ...], Reachable]:
@@ -68,6 +76,8 @@ def _snapshot(function: Callable[..., Any]) -> dict[tuple[Any, ...], Reachable]:
 
 def _token(thing: Any) -> object:
     kind = type(thing)
+    if kind is types.FunctionType or kind is type or thing is None:
+        return id(thing)
     if issubclass(kind, np.ndarray):
         return id(thing), thing.dtype != object and zlib.crc32(np.ascontiguousarray(thing).tobytes())
     if kind is np.random.Generator:

@@ -44,7 +44,9 @@ HANDLERS[np.count_nonzero] = lambda a, axis=None, *, keepdims=False: np.sum(a !=
 HANDLERS[np.any] = lambda a, axis=None, *, keepdims=False: np.count_nonzero(a, axis, keepdims=keepdims) > 0
 HANDLERS[np.all] = lambda a, axis=None, *, keepdims=False: np.count_nonzero(a == 0, axis, keepdims=keepdims) == 0
 HANDLERS[np.mean] = lambda a, axis=None, *, keepdims=False: np.sum(a, axis, keepdims=keepdims) / _count(a, axis)
-HANDLERS[np.std] = lambda a, axis=None, *, ddof=0, keepdims=False: np.sqrt(np.var(a, axis, ddof=ddof, keepdims=keepdims))
+HANDLERS[np.std] = lambda a, axis=None, *, ddof=0, keepdims=False: np.sqrt(
+    np.var(a, axis, ddof=ddof, keepdims=keepdims)
+)
 HANDLERS[np.trace] = lambda a, offset=0: np.diagonal(a, offset).sum(-1)
 
 
@@ -132,4 +134,8 @@ def _einsum(subscripts: str, *operands: Any) -> Any:
     ]
     if len(aligned) == 1 and len(letters) == len(output):
         return aligned[0]
-    return _contracted(aligned[0], lift(math.prod(aligned[2:], start=aligned[1]) if aligned[1:] else True), tuple(range(len(output), len(letters))))
+    return _contracted(
+        aligned[0],
+        lift(math.prod(aligned[2:], start=aligned[1]) if aligned[1:] else True),
+        tuple(range(len(output), len(letters))),
+    )

@@ -119,6 +119,8 @@ class Fields:
             yield
             self.commit()
             after = {name: before[name] | self.values[name].memory for name in self.cells}
+        if statement is graph.Repeat:
+            current().blocks[-1] += graph.take_invariants(body)
         current().add(statement((control,), body))
         self._reload(after)
 
@@ -127,7 +129,9 @@ class Fields:
         for value in outer:
             value.check_fresh()
         made = {memory for value in outer for memory in value.memory}
-        self._borrowed |= {name for name in self.cells if {m for m in self.values[name].memory if m.field != name} & made}
+        self._borrowed |= {
+            name for name in self.cells if {m for m in self.values[name].memory if m.field != name} & made
+        }
 
 
 class TracedState:
@@ -163,7 +167,9 @@ def repeat(count: Any, body: Callable[[Any], object]) -> None:
     if rounds.shape or rounds.kind is Kind.FLOAT:
         refuse("the count of sc.repeat is not a single integer", "Use // for division, or .astype(int).")
     require(np.floor(rounds) == rounds, "the count of sc.repeat is not a whole number", "Round it first.")
-    require(rounds <= MOST_ROUNDS, f"sc.repeat is asked for more than {MOST_ROUNDS:,} rounds in one step", "Cap its count.")
+    require(
+        rounds <= MOST_ROUNDS, f"sc.repeat is asked for more than {MOST_ROUNDS:,} rounds in one step", "Cap its count."
+    )
     with trace.fields.region(graph.Repeat, rounds.node), must_be_pure(body, "the body of sc.repeat"):
         trace.reads_in_loops.append([])
         body(_round_number(rounds.node))

@@ -25,7 +25,8 @@ active: ContextVar[Trace | None] = ContextVar("trace", default=None)
 class Trace:
     fields: Fields
 
-    def __init__(self) -> None:
+    def __init__(self, checks_bodies: bool = False) -> None:
+        self.checks_bodies = checks_bodies  # for purity, which is slow enough to do in one pass only
         self.blocks: list[graph.Block] = [[]]  # the open ones, outermost first
         self.clock = itertools.count(1)
         self.reads_in_loops: list[list[Traced]] = []
@@ -55,13 +56,15 @@ class Trace:
 def current() -> Trace:
     trace = active.get()
     if trace is None:
-        raise StepError(f"a value from inside a step is used outside it\n  at {user_line()}\n  Keep it in a field of s.")
+        raise StepError(
+            f"a value from inside a step is used outside it\n  at {user_line()}\n  Keep it in a field of s."
+        )
     return trace
 
 
 def refuse(problem: str, remedy: str, where: str | None = None) -> NoReturn:
     """Refusals are remembered, because NumPy and users' own `except` clauses may swallow the exception."""
-    trace = current()
+    trace = active.get() or Trace()
     trace.refusal = trace.refusal or StepError(f"{problem}\n  at {where or user_line()}\n  {remedy}")
     raise trace.refusal
 

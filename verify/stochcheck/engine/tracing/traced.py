@@ -161,7 +161,9 @@ class Traced:
         if result is None:
             handler = HANDLERS.get(ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}")
             if handler is None or (options and method == "__call__"):
-                _unsupported(f"np.{ufunc.__name__}" + (" with options" if handler else f".{method}" * (method != "__call__")))
+                _unsupported(
+                    f"np.{ufunc.__name__}" + (" with options" if handler else f".{method}" * (method != "__call__"))
+                )
             result = handler(*args, **options) if method != "__call__" else handler(ufunc, *args)
         if out is not None:
             out[0][...] = result
