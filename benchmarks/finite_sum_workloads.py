@@ -99,7 +99,10 @@ def svrg(rows: int, d: int, batch: int, epochs: int, runs: int) -> Workload:
 
 
 def cnc_scsg(rows: int, d: int, epochs: int) -> tuple[sc.Process, Any]:
-    """The library's CNC-SCSG, and a Numba loop. Each run's inner loop has its own length, which batching cannot follow."""
+    """The library's CNC-SCSG, and a Numba loop.
+
+    Each run's inner loop has its own length, which batching cannot follow.
+    """
     data = np.random.default_rng(2).standard_normal((rows, d)) + 1
     f = sc.finite_sums.linear_model(data, weight=0.1)
     process = sc.methods.cnc_scsg(f, np.full(d, 1 / d), eta=0.1, b=1, r=0.1, eps=1e-3, wait=10)

@@ -22,7 +22,9 @@ kernel = numba.njit(fastmath=True, nogil=True, error_model="numpy")
 
 @dataclass(frozen=True)
 class Workload:
-    """`batched(xp, state, size, draw)` advances every run at once, for NumPy and JAX. `by_hand(rng, runs)` is for Numba.
+    """`batched(xp, state, size, draw)` advances every run at once, for NumPy and JAX.
+
+    `by_hand(rng, runs)` is for Numba.
 
     Runs lie along the last axis of each array in `state`, unless `runs_first`. `draws_only` is the step's draws alone.
     """

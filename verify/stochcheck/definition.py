@@ -136,10 +136,10 @@ def grid(**axes: Any) -> list[dict[str, Any]]:
     >>> grid(p=[0.5, 1], d=4)
     [{'p': 0.5, 'd': 4}, {'p': 1, 'd': 4}]
     """
-    lists = [
+    lists: list[Any] = [
         values if isinstance(values, Iterable) and not isinstance(values, str) else [values] for values in axes.values()
     ]
-    plain = [values.tolist() if getattr(values, "ndim", 0) == 1 else values for values in lists]  # type: ignore[union-attr]
+    plain = [values.tolist() if getattr(values, "ndim", 0) == 1 else values for values in lists]
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*plain)]
 
 

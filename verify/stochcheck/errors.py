@@ -32,9 +32,9 @@ def near_matches(name: str, known: Iterable[str]) -> str:
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """`value` as an int. Floats such as 1e6 will do."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0 or value < least:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0 or float(value) < least:
         raise StochcheckError(f"{name} must be a whole number, at least {least}, not {value!r}")
-    if value > 2**53 and name != "seed":
+    if float(value) > 2**53 and name != "seed":
         raise StochcheckError(f"{name} must be at most 2**53, not {value!r}")
     return int(value)  # type: ignore[call-overload]
 

@@ -1,4 +1,7 @@
-"""A digest of an object and of all that it refers to, functions and their helpers included. It is the same in every process."""
+"""A digest of an object and of all that it refers to, functions and their helpers included.
+
+It is the same in every process.
+"""
 
 import functools
 import hashlib
@@ -23,7 +26,7 @@ def fingerprint(thing: Any) -> bytes:
     while pending:
         thing = pending.pop()
         if thing is None or type(thing) in (bool, int, float, complex, str, bytes):
-            token, parts = repr(thing), []
+            token, parts = repr(thing), list[Any]()
         elif id(thing) in seen:
             token, parts = f"again {seen[id(thing)][0]}", []
         else:
@@ -97,7 +100,7 @@ _WRAPPERS: dict[Any, tuple[str, ...]] = {
 
 
 def _describe_function(function: types.FunctionType) -> tuple[str, list[Any]]:
-    parts = [enclosed(function), function.__defaults__, function.__kwdefaults__]
+    parts: list[Any] = [enclosed(function), function.__defaults__, function.__kwdefaults__]
     if _is_by_name(function.__globals__.get("__name__")):
         return f"{function.__code__.co_qualname} {function.__code__.co_firstlineno}", parts
     names = sorted(names_in(function.__code__))
@@ -107,7 +110,7 @@ def _describe_function(function: types.FunctionType) -> tuple[str, list[Any]]:
         each
         for each in (*reached.values(), *parts[0].values(), *map(sys.modules.get, names))
         if type(each) is types.ModuleType
-    ]  # type: ignore[union-attr]
+    ]
     for module in modules:
         if not _is_by_name(module.__name__):
             taken = {f"{module.__name__}.{name}": vars(module)[name] for name in names if name in vars(module)}

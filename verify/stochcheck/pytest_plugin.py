@@ -12,10 +12,11 @@ import pytest
 if TYPE_CHECKING:
     from stochcheck.definition import Claim, Control
     from stochcheck.results import ClaimResult
+    from stochcheck.runner.checking import Checker
     from stochcheck.runner.settings import Settings
 
-_SEEN = pytest.StashKey["dict[str, Claim]"]()
-_CHECKER = pytest.StashKey["Checker"]()
+_SEEN: pytest.StashKey[dict[str, Claim]] = pytest.StashKey()
+_CHECKER: pytest.StashKey[Checker] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

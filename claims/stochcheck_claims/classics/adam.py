@@ -27,7 +27,7 @@ def gap_after_descent(beta2: float, alpha: float, keeps_maximum: bool) -> sc.Law
     correction="classics/amsgrad",
 )
 def adam(beta2: float = 0.1, alpha: float = 0.5) -> sc.Law:
-    """Adam need not converge on a convex problem: with a short memory it scales away the rare, informative gradients."""
+    """Adam need not converge on a convex problem: a short memory scales away the rare, informative gradients."""
     return gap_after_descent(beta2, alpha, keeps_maximum=False)
 
 

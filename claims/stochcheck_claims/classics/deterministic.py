@@ -54,7 +54,10 @@ nesterov.control("no-momentum", momentum=0.0)
     instances=sc.grid(N=[1, 2, 5, 50]),
 )
 def gradient_descent(N: int, constant: int = 2) -> dict[str, sc.Law]:
-    """The tight bound for smooth convex functions, on the Huber function that attains it. Random quadratics come nowhere near."""
+    """The tight bound for smooth convex functions, on the Huber function that attains it.
+
+    Random quadratics come nowhere near.
+    """
     knee = 1 / (2 * N + 1)
     descent = sc.Process(lambda s, n, rng: setattr(s, "x", s.x - np.clip(s.x, -knee, knee)), x=1.0)
     gap = sc.mean(descent, lambda s: np.where(abs(s.x) > knee, knee * abs(s.x) - knee**2 / 2, s.x**2 / 2))

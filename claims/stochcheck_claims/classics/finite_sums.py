@@ -36,7 +36,10 @@ reshuffling.control("with-replacement", replace=True)
     source="Defazio, Bach and Lacoste-Julien (2014)",
 )
 def saga(mu: float = 0.1, L: float = 1.0, faster: float = 1.0) -> sc.Law:
-    """SAGA's Lyapunov function contracts from every state. The control holds on average, and fails at 1.5% of states."""
+    """SAGA's Lyapunov function contracts from every state.
+
+    The control holds on average, and fails at 1.5% of states.
+    """
     gamma = 1 / (2 * (4 * mu + L))
 
     def step(s: Any, n: Any, rng: Any) -> None:
@@ -61,7 +64,8 @@ saga.control("twice-as-fast", faster=2.0)
 
 @sc.claim(
     "classics/svrg",
-    statement=r"\mathbb{E} f(y_s) - f^* \le \alpha^s (f(y_0) - f^*), \quad \alpha = \frac{1}{\mu\eta(1-2L\eta)m} + \frac{2L\eta}{1-2L\eta}",
+    statement=r"\mathbb{E} f(y_s) - f^* \le \alpha^s (f(y_0) - f^*), "
+    r"\quad \alpha = \frac{1}{\mu\eta(1-2L\eta)m} + \frac{2L\eta}{1-2L\eta}",
     source="Johnson and Zhang (2013)",
 )
 def svrg(eta: float = 0.1, m: int = 50, mu: float = 0.55, corrected: bool = True) -> sc.Law:
@@ -93,7 +97,8 @@ svrg.control("no-control-variate", corrected=False)
 
 @sc.claim(
     "classics/kaczmarz",
-    statement=r"\mathbb{E}\lVert x_n\rVert^2 \le \left(1 - \sigma_{\min}^2/\lVert A\rVert_F^2\right)^n \lVert x_0\rVert^2",
+    statement=r"\mathbb{E}\lVert x_n\rVert^2 "
+    r"\le \left(1 - \sigma_{\min}^2/\lVert A\rVert_F^2\right)^n \lVert x_0\rVert^2",
     source="Strohmer and Vershynin (2009)",
 )
 def kaczmarz(d: int = 10, power: int = 1) -> sc.Law:

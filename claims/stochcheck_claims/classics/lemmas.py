@@ -23,7 +23,8 @@ def young() -> sc.Law:
 
 @sc.claim(
     "classics/lemmas/young-slip",
-    statement=r"\lVert a+b\rVert^2 \le (1+\epsilon)\lVert a\rVert^2 + \lVert b\rVert^2/\epsilon \quad\text{for small } \epsilon",
+    statement=r"\lVert a+b\rVert^2 \le (1+\epsilon)\lVert a\rVert^2 + \lVert b\rVert^2/\epsilon "
+    r"\quad\text{for small } \epsilon",
     expected="refuted",
     correction="classics/lemmas/square-of-a-sum",
 )
@@ -65,7 +66,8 @@ def descent() -> sc.Law:
 
 @sc.claim(
     "classics/lemmas/chung-step",
-    statement=r"u_n \le \frac{K}{n},\ u_{n+1} \le \left(1-\frac{c}{n}\right)u_n + \frac{d}{n^2},\ K \ge \frac{d}{c-1} \implies u_{n+1} \le \frac{K}{n+1}",
+    statement=r"u_n \le \frac{K}{n},\ u_{n+1} \le \left(1-\frac{c}{n}\right)u_n + \frac{d}{n^2},\ K "
+    r"\ge \frac{d}{c-1} \implies u_{n+1} \le \frac{K}{n+1}",
     expected="proved",
 )
 def chung_step() -> sc.Law:

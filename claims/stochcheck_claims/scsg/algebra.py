@@ -17,7 +17,8 @@ LEAST_G = 10 * ell**2 * gamma**2 / (m ** Rational(1, 3) * L * delta)
 @claim(
     "lemmas/geometrization",
     "the analysis of SCSG that it builds on",
-    r"\mathbb{E}[D_N - D_{N+1}] = \left(\frac1q - 1\right)(D_0 - \mathbb{E} D_N) \quad\text{for } \mathbb{P}(N=j) = (1-q)q^j",
+    r"\mathbb{E}[D_N - D_{N+1}] = \left(\frac1q - 1\right)(D_0 - \mathbb{E} D_N) "
+    r"\quad\text{for } \mathbb{P}(N=j) = (1-q)q^j",
     expected="proved",
 )
 def geometrization() -> sc.Law:
@@ -36,7 +37,8 @@ def geometrization() -> sc.Law:
 @claim(
     "lemmas/without-replacement",
     "the analysis of SCSG that it builds on",
-    r"\mathbb{E}\Big\lVert \frac1k \sum_{i\in I} x_i\Big\rVert^2 = \frac{M-k}{(M-1)k}\cdot\frac1M\sum_i\lVert x_i\rVert^2",
+    r"\mathbb{E}\Big\lVert \frac1k \sum_{i\in I} x_i\Big\rVert^2 = \frac{M-k}{(M-1)k}\cdot\frac1M\sum_i\lVert "
+    r"x_i\rVert^2",
     expected="proved",
 )
 def without_replacement() -> sc.Law:
@@ -55,14 +57,15 @@ def without_replacement() -> sc.Law:
 @claim(
     "lemmas/half-spaces",
     "the CNC condition that it builds on",
-    r"|\varphi''| \le c|\varphi'|,\ \lVert z_i\rVert \le 1 \implies \frac1n\sum_i \langle v, \nabla f_i\rangle^2 \ge (\lambda/c)^2",
+    r"|\varphi''| \le c|\varphi'|,\ \lVert z_i\rVert \le 1 \implies \frac1n\sum_i \langle v, \nabla f_i\rangle^2 "
+    r"\ge (\lambda/c)^2",
     expected="proved",
 )
 def half_spaces() -> dict[str, sc.Law]:
     """Learning half-spaces has the CNC property, for a unit eigenvector v with eigenvalue λ = mean φ″⟨z, v⟩².
 
-    Each term of λ is bounded by c|φ′⟨z, v⟩|, and the square of a mean by the mean of the squares. Summing the first over
-    i is not machine-checked. The lemma does not cover an added regulariser.
+    Each term of λ is bounded by c|φ′⟨z, v⟩|, and the square of a mean by the mean of the squares. Summing the first
+    over i is not machine-checked. The lemma does not cover an added regulariser.
     """
     (z, v), (first, second), a = sc.vectors("z v"), symbols("phi_1 phi_2", real=True), Function("a", real=True)
     given = [abs(second) <= c * abs(first), sc.dot(z, z) <= 1, Eq(sc.dot(v, v), 1)]
@@ -75,7 +78,8 @@ def half_spaces() -> dict[str, sc.Law]:
 @claim(
     "lemmas/forced-step",
     "Section 6",
-    r"\gamma \le \frac{\delta\,\epsilon^2 m^{2/3}}{50\,l^2}, \qquad mT \ge \frac{500\,L\,l^2\Delta}{\delta^2\epsilon^4}",
+    r"\gamma \le \frac{\delta\,\epsilon^2 m^{2/3}}{50\,l^2}, \qquad mT "
+    r"\ge \frac{500\,L\,l^2\Delta}{\delta^2\epsilon^4}",
     expected="proved",
 )
 def forced_step() -> dict[str, sc.Law]:

@@ -22,7 +22,8 @@ def from_anywhere(method: sc.methods.Method) -> sc.Process:
 @claim(
     "lemmas/one-epoch",
     "the analysis of SCSG that it builds on",
-    r"\mathbb{E}[f(\tilde x^{k-1}) - f(\tilde x^k)] \ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3} \mathbb{E}\,\lVert\nabla f(\tilde x^k)\rVert^2",
+    r"\mathbb{E}[f(\tilde x^{k-1}) - f(\tilde x^k)] "
+    r"\ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3} \mathbb{E}\,\lVert\nabla f(\tilde x^k)\rVert^2",
     instances=[{"b": 4, "gamma": 1 / 6}, {"b": 2, "gamma": 1 / 3}],
 )
 def one_epoch(b: int, gamma: float, method: str = "scsg") -> sc.Law:
@@ -41,7 +42,8 @@ one_epoch.control("no-control-variate", method="sgd")
 @claim(
     "lemmas/large-gradient",
     "Section 6, first regime",
-    r"\lVert\nabla f\rVert \ge \epsilon \implies \mathbb{E}[\text{decrease}] \ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2",
+    r"\lVert\nabla f\rVert \ge \epsilon \implies \mathbb{E}[\text{decrease}] "
+    r"\ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2",
 )
 def large_gradient(eps: float = 0.03, method: str = "scsg") -> sc.Law:
     """For a moderate n/b, here 8, it holds from every start. For a large one, see scsg/errata/start-of-epoch."""
@@ -61,7 +63,8 @@ large_gradient.control("no-control-variate", method="sgd")
 @claim(
     "lemmas/near-a-saddle",
     "Section 6, second regime",
-    r"\lambda_{\min} \le -\epsilon_h \implies \mathbb{E}[\text{decrease in } \mathcal{K} \text{ epochs}] \ge f_{\text{thres}}",
+    r"\lambda_{\min} \le -\epsilon_h \implies \mathbb{E}[\text{decrease in } \mathcal{K} \text{ epochs}] "
+    r"\ge f_{\text{thres}}",
     instances=sc.grid(eps=[0.03, 0.003]),
 )
 def near_a_saddle(eps: float, tau: float = 1.0) -> sc.Law:
@@ -101,11 +104,14 @@ at_a_minimum.control("a-tenth-of-it", tighten=10.0)
 @claim(
     "lemmas/sampled-check",
     "Appendix C, replaced by ours",
-    r"\mathbb{P}(\text{it passes } \lVert\nabla f\rVert > \epsilon) \le \delta, \qquad \mathbb{P}(\text{it fails } \lVert\nabla f\rVert < \epsilon/2) \le \delta",
+    r"\mathbb{P}(\text{it passes } \lVert\nabla f\rVert > \epsilon) \le \delta, "
+    r"\qquad \mathbb{P}(\text{it fails } \lVert\nabla f\rVert < \epsilon/2) \le \delta",
     instances=sc.grid(slope=[0.49, 1.01]),
 )
 def sampled_check(slope: float, eps: float = 0.5, delta: float = 0.1, thrift: float = 1.0) -> sc.Law:
-    """Just outside either end of the range in which it may go either way, the sampled first-order check is seldom wrong."""
+    """Just outside either end of the range in which it may go either way, the sampled first-order check is seldom
+    wrong.
+    """
     f, x = sc.finite_sums.tilted_cosines(), np.array([0, np.arcsin(slope * eps), 0, 0])
     variance = np.sum(np.var([f.batch_gradient(x, row[None]) for row in f.rows], 0))
     says_small = sc.methods.sampled_check(f, eps, variance=variance / thrift, delta=delta)

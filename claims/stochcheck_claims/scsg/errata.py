@@ -10,19 +10,25 @@ from stochcheck_claims.scsg.setting import Tuning, claim
 @claim(
     "errata/constant-step",
     "Section 6",
-    r"\frac{10\,l^2\gamma^2}{L\delta}\left(\frac{b}{n}\right)^{1/3} \le g_{\text{thres}} \le \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2 \text{ for a } \gamma \text{ that does not depend on } \epsilon",
+    r"\frac{10\,l^2\gamma^2}{L\delta}\left(\frac{b}{n}\right)^{1/3} \le g_{\text{thres}} \le "
+    r"\frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3}\epsilon^2 \text{ for a } \gamma "
+    r"\text{ that does not depend on } \epsilon",
     expected="refuted",
     correction="scsg/lemmas/forced-step",
 )
 def constant_step() -> sc.Law:
-    """In our copy, the two printed constraints leave no room for g_thres once ε is small. The first may be a misprint."""
+    """In our copy, the two printed constraints leave no room for g_thres once ε is small.
+
+    The first may be a misprint.
+    """
     return sc.lemma(LEAST_G <= MOST_G, given=[eps < 1, delta < 1, gamma <= 0.01, m >= 8])
 
 
 @claim(
     "errata/stop-rule",
     "the description of Algorithm 2",
-    r"\text{stop if } f \text{ falls by under } f_{\text{thres}} \text{ after a kick; the point is second-order stationary with probability } 1-\delta",
+    r"\text{stop if } f \text{ falls by under } f_{\text{thres}} "
+    r"\text{ after a kick; the point is second-order stationary with probability } 1-\delta",
     instances=sc.grid(carriers=[0.125, 0.5]),
     expected="refuted",
     correction="scsg/second-order",
@@ -42,12 +48,14 @@ def stop_rule(carriers: float, eps: float = 0.01, delta: float = 0.1) -> sc.Law:
 @claim(
     "errata/start-of-epoch",
     "Section 6, first regime",
-    r"\mathbb{E}[f(\tilde x^{k-1}) - f(\tilde x^k)] \ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3} \lVert\nabla f(\tilde x^{k-1})\rVert^2",
+    r"\mathbb{E}[f(\tilde x^{k-1}) - f(\tilde x^k)] "
+    r"\ge \frac{\gamma}{5L}\left(\frac{n}{b}\right)^{1/3} \lVert\nabla f(\tilde x^{k-1})\rVert^2",
     expected="refuted",
     correction="scsg/lemmas/one-epoch",
 )
 def start_of_epoch(n: int = 4096, gamma: float = 1 / 6) -> sc.Law:
-    """Read with the gradient at the epoch's start, as our copy's prose suggests, the decrease lemma fails for large n/b.
+    """Read with the gradient at the epoch's start, as our copy's prose suggests, the decrease lemma fails for large
+    n/b.
 
     With every summand x²/2 and x = 1, it promises a decrease of 0.53 from a value of 0.5.
     """

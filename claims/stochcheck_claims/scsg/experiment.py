@@ -79,7 +79,10 @@ escape_experiment.control("one-update-an-epoch", full_batch=True)
     correction="scsg/lemmas/gain-from-updates",
 )
 def gain_from_the_kick(n: int, d: int) -> sc.Law:
-    """With our reconstructed settings, SCSG without any kick escapes about as soon. The reading refuted here is ours too."""
+    """With our reconstructed settings, SCSG without any kick escapes about as soon.
+
+    The reading refuted here is ours too.
+    """
     return sc.increasing(Experiment(n, d).epochs("CNC-SCSG", "SCSG, no kick"), by=2)
 
 

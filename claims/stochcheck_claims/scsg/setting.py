@@ -58,7 +58,7 @@ class Tuning:
         return f
 
     def cnc_scsg(self, f: sc.finite_sums.TiltedCosines, **changes: Any) -> sc.Process:
-        usual = {"eta": self.eta, "b": self.b, "r": self.r, "eps": self.eps, "wait": self.wait}
+        usual: dict[str, Any] = {"eta": self.eta, "b": self.b, "r": self.r, "eps": self.eps, "wait": self.wait}
         return sc.methods.cnc_scsg(f, f.start, **usual | changes)
 
     def is_stationary(self, f: sc.finite_sums.FiniteSum, x: Any) -> Any:

@@ -9,13 +9,15 @@ from stochcheck_claims.scsg.setting import Tuning, claim
 @claim(
     "second-order",
     "Theorem 6",
-    r"\mathbb{P}\left(\lVert\nabla f(x)\rVert \le \epsilon,\ \lambda_{\min}(\nabla^2 f(x)) \ge -\sqrt{\rho}\,\epsilon^{2/5}\right) \ge 1-\delta",
+    r"\mathbb{P}\left(\lVert\nabla f(x)\rVert \le \epsilon,\ \lambda_{\min}(\nabla^2 f(x)) "
+    r"\ge -\sqrt{\rho}\,\epsilon^{2/5}\right) \ge 1-\delta",
     instances=[{"eps": 0.03}, {"eps": 0.003}, {"eps": 0.03, "carriers": 0.5}],
 )
 def second_order(eps: float, carriers: float = 1.0, tau: float = 1.0, kick: float = 1.0, delta: float = 0.1) -> sc.Law:
     """From a strict saddle, a uniformly chosen snapshot of CNC-SCSG is second-order stationary.
 
-    The horizon is 30 waits, over the share of summands that carry the escape direction: far less than the theorem allows.
+    The horizon is 30 waits, over the share of summands that carry the escape direction: far less than the theorem
+    allows.
     """
     tuning = Tuning(eps)
     f = tuning.flat_saddle(carriers=carriers, tau=tau)
@@ -86,7 +88,8 @@ epoch_cost.control("2n-evaluations", evaluations=2.0)
 @claim(
     "framework",
     "Theorem 10",
-    r"\text{epochs} = O\left(\frac{f(x_0) - f^*}{\delta \min(D_{\mathcal{A}}, D_e)}\right) \text{ with probability } 1-\delta",
+    r"\text{epochs} = O\left(\frac{f(x_0) - f^*}{\delta \min(D_{\mathcal{A}}, D_e)}\right) "
+    r"\text{ with probability } 1-\delta",
     instances=sc.grid(method=["gd", "svrg", "scsg"], eps=[0.03, 0.01]),
 )
 def framework(method: str, eps: float, tau: float = 1.0, delta: float = 0.1) -> sc.Law:

@@ -42,7 +42,8 @@ def avoids_saddles(
     """Started on the stable manifold of a strict saddle, a point or a manifold, runs do not stay near it.
 
     No sample can show a probability of 0, so the first law asks for under 1%. The second takes noise so small that the
-    saddle is linear, and compares the chance of being near it with the exact law, which for p = 1 falls only as n^(−μγ).
+    saddle is linear, and compares the chance of being near it with the exact law, which for p = 1 falls only as
+    n^(−μγ).
     """
     setting, quiet = (Setting.of(objective, d, noise, p, gamma, m, scale) for scale in (1.0, 1e-3))
     setting.assume(1, 2, 3, 4, 5)

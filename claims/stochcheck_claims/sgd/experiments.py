@@ -9,7 +9,8 @@ from stochcheck_claims.sgd.setting import OBJECTIVES, PAPER
 
 @sc.claim(
     "sgd/shekel",
-    statement=r"f(X_N) - f_\infty \text{ is least for } \gamma_n \propto 1/n, \text{ then } 1/\sqrt{n}, \text{ then constant}",
+    statement=r"f(X_N) - f_\infty \text{ is least for } \gamma_n \propto 1/n, \text{ then } 1/\sqrt{n}, "
+    r"\text{ then constant}",
     source=f"{PAPER}, Section 5 and Figure 2(a)",
     covers=["Figure 2(a)"],
     reconstructed=True,

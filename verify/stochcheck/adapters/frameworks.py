@@ -9,7 +9,7 @@ from stochcheck.adapters.optimizer import Optimizer, Update
 
 
 def from_torch(optimizer: Callable[[list[Any]], Any], scheduler: Callable[[Any], Any] | None = None) -> Optimizer:
-    """`optimizer(parameters)` makes a torch.optim optimizer, and `scheduler(optimizer)` one that is stepped after it."""
+    """`optimizer(parameters)` makes a torch.optim optimizer, and `scheduler(optimizer)` one to step after it."""
     import torch
 
     def begin(start: np.ndarray, seed: int) -> Update:

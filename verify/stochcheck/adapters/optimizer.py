@@ -41,10 +41,11 @@ class Optimizer:
     def draws(self) -> bool:
         """Whether it has noise of its own."""
         x = np.ones((2, 2))
-        return not np.array_equal(*(self.begin(x.copy(), seed)(x.copy(), x.copy()) for seed in (0, 1)), equal_nan=True)
+        first, second = (self.begin(x.copy(), seed)(x.copy(), x.copy()) for seed in (0, 1))
+        return not np.array_equal(first, second, equal_nan=True)
 
     def couples_runs(self, shape: tuple[int, ...]) -> bool:
-        """Does one run's path change with the others' gradients, over twelve orders of magnitude, or with their number?"""
+        """Does one run's path change with the others' gradients, however large or small, or with their number?"""
         rng = np.random.default_rng(0)
         starts, gradients = rng.standard_normal((3, *shape)), rng.standard_normal((24, 3, *shape))
 
@@ -121,7 +122,7 @@ class _DrivenSampler(CohortSampler):
 
 
 class _Batch:
-    float_fields = ["x"]  # noqa: RUF012
+    float_fields = ["x"]
 
     def __init__(
         self, sampler: _DrivenSampler, watcher: Compiled, seed: np.random.SeedSequence, runs: range, copies: int = 1

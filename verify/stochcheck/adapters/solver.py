@@ -24,7 +24,8 @@ class Solver:
     def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> _Calls:
         if recording.mirror or not all(type(probe) in (At, Total) for probe in recording.probes.values()):
             raise StochcheckError(
-                "this law looks at every step, and a solver shows only its answer. Use a mean, a quantile or a probability"
+                "this law looks at every step, and a solver shows only its answer. Use a mean, a quantile or a "
+                "probability"
             )
         return _Calls(self, recording, child(seed, recording.stream))
 

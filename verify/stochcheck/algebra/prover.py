@@ -1,4 +1,4 @@
-"""Proofs. Nothing here samples: a statement is proved only by simplification, or by z3 showing its denial impossible."""
+"""Proofs. Nothing here samples: a proof is only by simplification, or by z3 showing its denial impossible."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,7 +41,10 @@ def prove(goal: Any, given: Sequence[Any], using: Sequence[Fact] = ()) -> Attemp
 
 
 def prove_by_induction(goal: Any, given: Sequence[Any], using: Sequence[Fact], index: Any) -> Attempt:
-    """From 1 if the index is positive, and otherwise from 0. The facts are taken at the index, for the step beyond it."""
+    """From 1 if the index is positive, and otherwise from 0.
+
+    The facts are taken at the index, for the step beyond it.
+    """
     first = 1 if index.is_positive else 0
     universal, plain = ([each for each in given if isinstance(each, ForAll) == wanted] for wanted in (True, False))
     at_first = [_unrolled(each.subs(index, first)) for each in _instances(given)]
@@ -144,9 +147,9 @@ def _entails(goal: Any, given: Sequence[Any]) -> Attempt:
     if answer == z3.unsat:
         return Attempt(True, [*methods, *sorted(problem.reductions), "z3"])
     hint = problem.solution() if answer == z3.sat else {}
-    if isinstance(goal, Relational) and goal.rel_op in ("==", "<=", ">="):
-        if attempt(lambda: sympy.simplify(canonical(goal.lhs - goal.rhs))) == 0:
-            return Attempt(True, [*methods, "sympy's simplification"])
+    allows_equality = isinstance(goal, Relational) and goal.rel_op in ("==", "<=", ">=")
+    if allows_equality and attempt(lambda: sympy.simplify(canonical(goal.lhs - goal.rhs))) == 0:
+        return Attempt(True, [*methods, "sympy's simplification"])
     obstacle = "it does not follow by polynomial reasoning" if answer == z3.sat else "z3 reached its limit"
     return Attempt(False, obstacle=obstacle, hint=hint)
 

@@ -87,7 +87,7 @@ class _Space:
         }
 
     def candidates(self, hint: Point) -> Iterator[Point]:
-        """Hypothesis's draws depend on what is imported, so it only simplifies what a fixed search has shown to exist."""
+        """Hypothesis's draws depend on what is imported, so it only simplifies what a fixed search has found."""
         breaks = attempt(self._approximate_test)
         rng = random.Random(0)
         draws = ([each[int(len(each) * rng.random() ** 1.5)] for each in self._choices] for _ in range(_TRIES))

@@ -50,7 +50,8 @@ class TendsTo(SequenceStatement):
         return limits and sympy.And(*(sympy.Eq(limit, self.args[2]) for limit in limits))
 
     def _latex(self, printer: Any) -> str:
-        return rf"\lim_{{{printer._print(self.args[1])}\to\infty}} {printer._print(self.args[0])} = {printer._print(self.args[2])}"
+        term, index, limit = map(printer._print, self.args)
+        return rf"\lim_{{{index}\to\infty}} {term} = {limit}"
 
 
 class StaysBounded(SequenceStatement):
@@ -97,7 +98,8 @@ class ForAll(SequenceStatement):
     """As a hypothesis: the relation holds at every index from the third argument on."""
 
     def _latex(self, printer: Any) -> str:
-        return rf"\forall {printer._print(self.args[1])}\ge {printer._print(self.args[2])}:\ {printer._print(self.args[0])}"
+        relation, index, start = map(printer._print, self.args)
+        return rf"\forall {index}\ge {start}:\ {relation}"
 
 
 def tends_to(term: Any, index: Any, limit: Any) -> Any:

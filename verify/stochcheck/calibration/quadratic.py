@@ -15,6 +15,7 @@ from stochcheck.engine.twins import RUNS, twin_times
 from stochcheck.engine.workers import Workers
 from stochcheck.laws.law import Schedule
 from stochcheck.laws.observable import counted_steps
+import itertools
 
 _SLICES = 16  # a long jump holds the step size constant on this many slices; the variance is then right to 1e-6
 
@@ -51,7 +52,7 @@ class Quadratic:
         """From each time to the next, x becomes `shrink` x + `spread` z."""
         edges = np.rint(np.linspace(times[:-1], times[1:], _SLICES + 1))[..., None]
         shrink, variance = np.ones((len(times) - 1, len(self.curvatures))), np.zeros((len(times) - 1, 1))
-        for first, last in zip(edges, edges[1:], strict=False):
+        for first, last in itertools.pairwise(edges):
             size = ((first + 1 + last) / 2 + self.m) ** -self.p
             factor = 1 - size * np.array(self.curvatures)
             kept = factor ** (last - first)
@@ -106,7 +107,7 @@ class _Jumping:
             marks = [0, times[0] // 2, *times]
             grid = np.unique(np.concatenate([marks, np.rint(np.geomspace(1, times[-1], 200))]))
             x = np.full((RUNS, len(self._problem.curvatures)), float(self._problem.start))
-            direction, push, states = rng.standard_normal(x.shape), 0 * x, {}
+            direction, push, states = rng.standard_normal(x.shape), 0 * x, dict[int, Any]()
             for n, shrink, spread in zip(grid[1:], *self._problem.jumps(grid), strict=True):
                 x, push = shrink * x + spread * rng.standard_normal(x.shape), shrink * push
                 if n == times[0]:

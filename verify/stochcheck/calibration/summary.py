@@ -53,7 +53,8 @@ def table(rows: list[Row]) -> str:
 
     lines = ["| Case | Claim is | Rule | Trials | Right, % | Wrong, % |", "|---|---|---|---|---|---|"]
     lines += [
-        f"| {row.case} | {str(row.truth).lower()} | {row.rule} | {row.trials} | {share(row.right, row.trials)} | {share(row.wrong, row.trials)} |"
+        f"| {row.case} | {str(row.truth).lower()} | {row.rule} | {row.trials} | {share(row.right, row.trials)} | "
+        f"{share(row.wrong, row.trials)} |"
         for row in rows
     ]
     return "\n".join(lines)

@@ -21,8 +21,8 @@ EXACT_INTEGERS = 2.0**53
 OPERATIONS = frozenset(
     """add subtract multiply divide negative positive absolute remainder fmod floor_divide power sqrt cbrt hypot
     less less_equal greater greater_equal equal not_equal isnan isinf isfinite
-    logical_and logical_or logical_xor logical_not maximum minimum fmax fmin sign copysign heaviside floor ceil trunc rint
-    exp exp2 expm1 log log2 log10 log1p logaddexp expit erf erfc
+    logical_and logical_or logical_xor logical_not maximum minimum fmax fmin sign copysign heaviside floor ceil trunc
+    rint exp exp2 expm1 log log2 log10 log1p logaddexp expit erf erfc
     sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh""".split()  # noqa: SIM905
 )
 
@@ -144,7 +144,7 @@ def walk(block: Block) -> Iterator[Statement]:
 
 def take_invariants(body: Block) -> Block:
     """Remove and return the values of a loop's body that are the same in every round."""
-    varying, invariants = set[Statement](), []
+    varying, invariants = set[Statement](), Block()
     for statement in body:
         if (
             isinstance(statement, Node)

@@ -27,7 +27,8 @@ def plain_run(
                     raise StepError(f"s has no field {name!r}\n  at {process.where}\n  {near_matches(name, starts)}")
                 if np.shape(value) != starts[name].shape:
                     raise StepError(
-                        f"s.{name} starts with shape {starts[name].shape} and has shape {np.shape(value)} after step {n}"
+                        f"s.{name} starts with shape {starts[name].shape} and has shape {np.shape(value)} after "
+                        f"step {n}"
                         f"\n  at {process.where}\n  A field keeps its shape."
                     )
         states.append({name: np.array(value) for name, value in vars(s).items()})

@@ -1,4 +1,7 @@
-"""What to record about each run. A probe is plain NumPy that rides along in the step, so memory does not grow with n."""
+"""What to record about each run.
+
+A probe is plain NumPy that rides along in the step, so memory does not grow with n.
+"""
 
 from __future__ import annotations
 

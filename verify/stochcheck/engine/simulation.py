@@ -81,7 +81,8 @@ def _compiled_states(
     needed, limit = 8 * runs * compiled.slots * (2 * len(stops) - 1), _memory_limit()
     if needed > limit:
         raise StochcheckError(
-            f"the result would take {needed / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB, half of the memory here. "
+            f"the result would take {needed / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB, half of the "
+            f"memory here. "
             "Use fewer runs, or a law, which keeps only its metric"
         )
     chunk = max(_CHUNK // compiled.slots // LANES, 4 * (threads or all_cores())) * LANES

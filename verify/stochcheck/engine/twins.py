@@ -32,7 +32,10 @@ class Runs(Protocol):
 
 
 def twin_times(until: int, offset: float) -> tuple[list[int], list[int]]:
-    """Two episodes, one after the other and equally long on the clock ln(n + offset). The first is read at the end too."""
+    """Two episodes, one after the other and equally long on the clock ln(n + offset).
+
+    The first is read at the end too.
+    """
     first = max((until + offset) / 256, min(2 * offset, (until + 2 * offset) / 2), offset + 2)
     times = np.maximum(np.rint(np.geomspace(first, until + offset, 5) - offset), np.arange(2, 7)).astype(int).tolist()
     return [*times[:3], times[4]], times[2:]

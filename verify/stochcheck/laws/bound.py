@@ -111,7 +111,8 @@ class Bound(Law):
 
     def _figure(self, n: np.ndarray, mean: Any, low: Any, high: Any, bound: np.ndarray, end: int) -> Figure:
         return Figure(
-            title=f"The mean, claimed to be {self._relation} {self._bound if isinstance(self._bound, Envelope) else 'a given curve'}",
+            title=f"The mean, claimed to be {self._relation} "
+            f"{self._bound if isinstance(self._bound, Envelope) else 'a given curve'}",
             y_label="mean",
             series=[Series.of("mean", n, mean, low, high), Series.of("claimed", n, bound, role="claimed")],
             log_y=bool(np.all(bound >= 0) and np.all(mean >= 0) and mean.any()),

@@ -14,7 +14,7 @@ from stochcheck.verdict import Evidence, Figure, Series
 
 
 class HittingTime(Quantity):
-    """A run that has not arrived is neither dropped nor capped: its cost lies between what it has spent and infinity."""
+    """A run yet to arrive is neither dropped nor capped: its cost lies between what it has spent and infinity."""
 
     def __init__(self, source: Source, event: Metric, cost: Metric | None, level: float) -> None:
         require_source(source, event, cost or event)
@@ -50,7 +50,8 @@ class HittingTime(Quantity):
 
 
 def hitting_time(process: Source, event: Metric, *, cost: Metric | None = None, probability: float = 0.5) -> Quantity:
-    """The number of steps by which `event` has held with this `probability`; or, given a counter `cost`, its value then.
+    """The number of steps by which `event` has held with this `probability`; or, given a counter `cost`, its value
+    then.
 
     Arriving once is not the same as staying: in one dimension, runs cross a minimiser by luck.
     """

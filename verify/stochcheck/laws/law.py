@@ -47,7 +47,10 @@ class Law(ABC):
 
     @abstractmethod
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        """The verdict on one sample for each recording. Sampling error may make it wrong with chance `alpha` at most."""
+        """The verdict on one sample for each recording.
+
+        Sampling error may make it wrong with chance `alpha` at most.
+        """
 
     def __bool__(self) -> bool:
         raise StochcheckError(

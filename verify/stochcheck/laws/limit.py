@@ -122,7 +122,8 @@ class Limit(Law):
         if levels_off(trend, z):
             decay = min(trend.whole, trend.late, key=lambda each: each.high(z))
             evidence = evidence.but(estimate=decay.value, interval=(decay.low(z), decay.high(z)))
-            seen = f"the distance to the limit {'grows to' if decay.high(z) < -SHRINKS else 'levels off at'} {np.exp(curve.log[-1]):.3g}"
+            shape = "grows to" if decay.high(z) < -SHRINKS else "levels off at"
+            seen = f"the distance to the limit {shape} {np.exp(curve.log[-1]):.3g}"
             seen += f", with decay exponent {decay.value:.3f} [{decay.low(z):.3f}, {decay.high(z):.3f}]"
             return evidence.refuted(seen, memory.relaxed(samples, samples.steps))
         wants = what_it_wants(trend)

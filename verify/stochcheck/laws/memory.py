@@ -151,7 +151,8 @@ def _reshuffled(samples: Samples, until: int) -> Health:
     return Health(
         name="relaxation",
         passed=not agreement > 0.3,
-        detail=f"no state could be displaced, and the order of the runs is {np.nan_to_num(agreement):.0%} kept over two octaves",
+        detail=f"no state could be displaced, and the order of the runs is {np.nan_to_num(agreement):.0%} kept "
+        f"over two octaves",
         remedy="Use a longer horizon.",
         wants="steps",
     )

@@ -148,7 +148,7 @@ def _none_run_away(peaks: np.ndarray, typical: np.ndarray) -> Health:
 
 
 def _diverged(evidence: Evidence, samples: Samples, finite: Health) -> Evidence:
-    """Overflow refutes, unless the growth was slowing: too large a first step can overflow, and yet converge exactly."""
+    """Overflow refutes, unless the growth was slowing: too large a first step can overflow, yet converge exactly."""
     for run in np.flatnonzero((samples["peak"] > 1e150).any(0))[:64]:
         path = samples["value"][:, run]
         last = int(np.argmin(np.isfinite(path) & (path < 1e150))) if not np.all(path < 1e150) else len(path)

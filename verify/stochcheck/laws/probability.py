@@ -44,7 +44,10 @@ class Probability:
         return Eventual(self, "at least", bound)
 
     def equals(self, curve: Any, *, steps: int, start: int = 1) -> Law:
-        """At every checkpoint from `start` to `steps`. `curve` is a formula, or a Python function of an array of steps."""
+        """At every checkpoint from `start` to `steps`.
+
+        `curve` is a formula, or a Python function of an array of steps.
+        """
         return ExactCurve(self, curve, whole_number("start", start, 1), whole_number("steps", steps, start))
 
     def recording(self, **options: Any) -> Recording:
@@ -83,7 +86,7 @@ class ProbabilityAt(Quantity):
 
 
 class Eventual(Law):
-    """A finite horizon can only show that a probability has settled, so each verdict needs it to have stopped moving."""
+    """A finite horizon shows only where a probability is so far, so a verdict needs it to have stopped moving."""
 
     schedule = Schedule(_RUNS[2:], first_steps=2**14)
 
@@ -164,7 +167,8 @@ class ExactCurve(Law):
                 evidence.figures[0].but(series=[*evidence.figures[0].series, line], log_y=bool(0 < claimed[-1] < 0.05))
             ],
         )
-        there = f"at n = {n[worst]:,} it is {share[worst]:.4g} [{low[worst]:.4g}, {high[worst]:.4g}] against {claimed[worst]:.4g}"
+        there = f"at n = {n[worst]:,} it is {share[worst]:.4g} [{low[worst]:.4g}, {high[worst]:.4g}]"
+        there += f" against {claimed[worst]:.4g}"
         if least.max() > 1e-12:
             return evidence.refuted(f"the probability leaves the claimed curve: {there}")
         if most.max() <= TOLERANCE:

@@ -1,4 +1,4 @@
-"""One number about a process, such as a median hitting time: compare it with a constant, or follow it in a parameter."""
+"""One number about a process, such as a median hitting time: to compare, or to follow in a parameter."""
 
 from __future__ import annotations
 

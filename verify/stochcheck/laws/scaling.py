@@ -45,7 +45,10 @@ class Scaling:
 
 
 def across(measure: Callable[[Any], Quantity], /, **parameter: Sequence[float]) -> Scaling:
-    """`measure(value)` for each value of one parameter. List the values towards the limit, as in eps=[0.1, …, 0.001]."""
+    """`measure(value)` for each value of one parameter.
+
+    List the values towards the limit, as in eps=[0.1, …, 0.001].
+    """
     if len(parameter) != 1:
         raise StochcheckError("name exactly one parameter, as in sc.across(cost, eps=[0.1, 0.03, 0.01, 0.003])")
     ((name, values),) = parameter.items()
@@ -74,7 +77,7 @@ class _InParameter(Law):
             if not check.passed
         ]
         name = scaling.quantities[0].name
-        series = [Series.of(name, scaling.values, *sizes, role="points")]
+        series = [Series.of(name, scaling.values, sizes[0], sizes[1], sizes[2], role="points")]
         figure = Figure(title=f"The {name} against {scaling.name}", x_label=scaling.name, y_label=name, series=series)
         evidence = Evidence(
             runs=samples[0].runs, window=(1, max(each.steps for each in samples)), health=failed, figures=[figure]
@@ -126,8 +129,8 @@ class _Power(_InParameter):
             slack=float(MARGIN - (abs(ends[0][0]) if self._two_sided else ends[0][0])),
             figures=[evidence.figures[0].but(series=[*evidence.figures[0].series, line])],
         )
-        seen = f"the exponent of {name} is {exponent:.3f} [{interval[0]:.3f}, {interval[1]:.3f}] against {claimed:.3g} claimed"
-        seen += f", for {name} from {values[0]:g} to {values[-1]:g}"
+        seen = f"the exponent of {name} is {exponent:.3f} [{interval[0]:.3f}, {interval[1]:.3f}]"
+        seen += f" against {claimed:.3g} claimed, for {name} from {values[0]:g} to {values[-1]:g}"
         if low > MARGIN or (self._two_sided and high < -MARGIN):
             return evidence.refuted(seen)
         if high < MARGIN and (low > -MARGIN or not self._two_sided):

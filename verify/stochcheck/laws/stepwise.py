@@ -26,7 +26,9 @@ def _as_transition(side: Any) -> Transition:
 
 @dataclass
 class _Breaks(Probe):
-    """Keeps: the first step that breaks the inequality, both sides there, the least slack, their size, the steps tested."""
+    """Keeps: the first step that breaks the inequality, both sides there, the least slack, their size, the steps
+    tested.
+    """
 
     left: Transition
     right: Transition
@@ -112,7 +114,8 @@ class _Pathwise(Law):
                 "greater side": f"{right[run]:.10g}",
             }
             return evidence.but(witness=witness).refuted(
-                f"step {first[run]:,.0f} of run {run} has {left[run]:.6g} > {right[run]:.6g}; {broken.sum():,} runs break it"
+                f"step {first[run]:,.0f} of run {run} has {left[run]:.6g} > {right[run]:.6g}; {broken.sum():,} "
+                f"runs break it"
             )
         if undefined.any():
             reason = (
@@ -184,7 +187,8 @@ class _Conditional(Law):
             quantity="expectation at the worst state",
             estimate=float(mean[worst]),
             interval=(float(low[worst]), float(high[worst])),
-            resolution=f"an excess of {TOLERANCE:.0%}, on {intervals.binomial(0, len(screened), alpha)[1]:.2%} of the states drawn",
+            resolution=f"an excess of {TOLERANCE:.0%}, on {intervals.binomial(0, len(screened), alpha)[1]:.2%} of "
+            f"the states drawn",
             slack=float((bound[worst] - mean[worst]) / size[worst]),
             witness={
                 name: np.array2string(np.asarray(value), precision=6, threshold=24) for name, value in states.items()
@@ -200,8 +204,8 @@ class _Conditional(Law):
                 )
             ],
         )
-        seen = f"at the worst of {len(screened):,} states the expectation is {mean[worst]:.5g} [{low[worst]:.5g}, {high[worst]:.5g}]"
-        seen += f" against {bound[worst]:.5g}"
+        seen = f"at the worst of {len(screened):,} states the expectation is {mean[worst]:.5g}"
+        seen += f" [{low[worst]:.5g}, {high[worst]:.5g}] against {bound[worst]:.5g}"
         if broken.any():
             return evidence.refuted(seen)
         if np.all(high <= bound + TOLERANCE * size + _ABSOLUTE / 10):

@@ -41,7 +41,7 @@ def paths_figure(f: Objective, process: Process, steps: int = 2000) -> Figure:
         title="Runs over the landscape",
         x_label="x₁",
         y_label="x₂",
-        series=[*series, Series.of("gradient flow", *exact, role="claimed")],
+        series=[*series, Series.of("gradient flow", exact[0], exact[1], role="claimed")],
         log_x=False,
         log_y=False,
         field=Field.of(axis, axis, heights),

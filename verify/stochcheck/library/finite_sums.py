@@ -1,4 +1,4 @@
-"""Objectives f = (1/n) Σ fᵢ, where each summand is given by a row of data; and checks of what theory assumes of them."""
+"""Objectives f = (1/n) Σ fᵢ, with a row of data for each summand; and checks of what theory assumes of them."""
 
 from abc import abstractmethod
 from typing import Any
@@ -82,8 +82,8 @@ class _LinearModel(FiniteSum):
         bound = _largest(self._loss, order) * reach + (self._weight and self._weight * _largest(self._penalty, order))
         return None if np.isnan(bound) else float(bound)
 
-    L = property(lambda self: self._bound(2))  # type: ignore[assignment]
-    rho = property(lambda self: self._bound(3))  # type: ignore[assignment]
+    L = property(lambda self: self._bound(2))
+    rho = property(lambda self: self._bound(3))
 
     def _penalised(self, data_term: Any, x: Any, order: int, combine: Any = lambda each: each) -> Any:
         return data_term + self._weight * combine(self._penalty.function(order)(x)) if self._weight else data_term
@@ -137,7 +137,10 @@ def linear_model(features: Any, loss: Any = None, penalty: Any = None, weight: f
 
 
 def sigmoid_classifier(n: int, d: int, weight: float = 0.5, seed: int = 0) -> FiniteSum:
-    """sigmoid(yᵢzᵢ·x) with a non-convex penalty. Half the labels are 0, with z ~ N(0, I), and half 1, with z ~ N(1, I)."""
+    """sigmoid(yᵢzᵢ·x) with a non-convex penalty.
+
+    Half the labels are 0, with z ~ N(0, I), and half 1, with z ~ N(1, I).
+    """
     labels = (np.arange(n) % 2)[:, None]
     return linear_model(labels * (np.random.default_rng(seed).standard_normal((n, d)) + labels), weight=weight)
 

@@ -59,7 +59,7 @@ class Block:
         return np.eye(self.size) * self.profile.function(2)(x)
 
     def coordinates(self, x: Any) -> Any:
-        return np.linalg.norm(x, keepdims=True) if self.radial else x
+        return np.linalg.norm(x, axis=0, keepdims=True) if self.radial else x
 
     def nearest(self, x: Any) -> Any:
         coordinates = self.coordinates(x)
@@ -76,7 +76,7 @@ class Landscape(Objective):
     blocks: tuple[Block, ...]
     rotation: np.ndarray | None = None
 
-    d = property(lambda self: sum(block.size for block in self.blocks))  # type: ignore[assignment]
+    d = property(lambda self: sum(block.size for block in self.blocks))
 
     def rotated(self, seed: int = 0) -> Landscape:
         """Under a uniformly random orthogonal map, so that no axis is special."""
@@ -174,13 +174,13 @@ class Landscape(Objective):
         return None if None in ranges else [max(map(abs, each)) for each in ranges if each]
 
     @cached_property
-    def G(self) -> float | None:  # type: ignore[override]
+    def G(self) -> Any:
         slopes = self._largest(1)
         counts = [span.stop - span.start for _, span in self._spans()]
         return float(np.sqrt(np.square(slopes) @ counts)) if slopes else None
 
     @cached_property
-    def L(self) -> float | None:  # type: ignore[override]
+    def L(self) -> Any:
         curvatures = self._largest(2)
         return max(curvatures) if curvatures else None
 

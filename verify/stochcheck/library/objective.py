@@ -12,8 +12,8 @@ class Objective(ABC):
     """`value` and `gradient` work inside a step. G bounds the gradient and L the curvature: inf if nothing does."""
 
     d: int
-    G: float | None = None  # None: not known
-    L: float | None = None
+    G: Any = None  # a float, or None if it is not known
+    L: Any = None
 
     @abstractmethod
     def value(self, x: Any) -> Any: ...

@@ -37,7 +37,10 @@ class Profile:
 
     @cached_property
     def of_square(self) -> tuple[Callable[[Any], Any], ...]:
-        """The value and two derivatives as functions of q = t². That form is smooth at the centre of a radial function."""
+        """The value and two derivatives as functions of q = t².
+
+        That form is smooth at the centre of a radial function.
+        """
         value = self.formula.subs(t, sympy.sqrt(_square))
         first = sympy.factor(value.diff(_square))
         return tuple(numeric(_square, each) for each in (value, first, first.diff(_square)))

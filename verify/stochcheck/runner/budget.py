@@ -17,7 +17,8 @@ _IDLE_RUNS = 32  # a lone run leaves most of a block, and every other core, idle
 def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) -> Evidence:
     """Look until the law decides or the profile's cap is met.
 
-    Which look comes next depends on the data. That is safe because all possible looks are fixed first, and share `alpha`.
+    Which look comes next depends on the data. That is safe because all possible looks are fixed first, and share
+    `alpha`.
     """
     if not samplers:
         return law.judge([], alpha)
@@ -43,7 +44,7 @@ def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) ->
     looks = [(runs, steps) for runs in run_counts for steps in schedule.steps]
     possible = [look for look in looks if work([look]) <= cap and numbers(*look) <= MOST_NUMBERS]
     if not possible and work(looks[:1]) > cap:
-        reason = f"the smallest look takes {work(looks[:1]):.1g} coordinate-steps, and the {profile} profile allows {cap:.0g}"
+        reason = f"the smallest look takes {work(looks[:1]):.1g} coordinate-steps, and the cap is {cap:.0g}"
         return Evidence().inconclusive(reason, _more(profile, "Use a smaller instance."))
     if not possible:
         reason = f"the smallest look keeps {numbers(*looks[0]):,} numbers, and the limit is {MOST_NUMBERS:,}"

@@ -19,7 +19,10 @@ from stochcheck.verdict import Evidence, Verdict
 
 
 def remembered(law: Law, samplers: Sequence[Sampler], choices: object, work: Callable[[], Evidence]) -> Evidence:
-    """The key holds each process as traced, so data that a claim has read counts too. An outside optimizer has no key."""
+    """The key holds each process as traced, so data that a claim has read counts too.
+
+    An outside optimizer has no key.
+    """
     identities = [sampler.identity for sampler in samplers]
     if None in identities:
         return work()

@@ -21,7 +21,7 @@ GROUP = "stochcheck.claims"
 
 @dataclass
 class Found:
-    """`problems` names what was asked for and could not be loaded; `skipped`, broken plugins that were not asked for."""
+    """`problems` names what was asked for and could not be loaded; `skipped`, other plugins that are broken."""
 
     claims: dict[str, Claim] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)

@@ -44,9 +44,15 @@ def falsify(
 
     @hypothesis.seed(settings.seed)
     @hypothesis.settings(
-        max_examples=5 * tries, database=None, deadline=None, report_multiple_bugs=False, print_blob=False, verbosity=hypothesis.Verbosity.quiet,
-        suppress_health_check=list(hypothesis.HealthCheck), phases=[hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink],
-    )  # fmt: skip
+        max_examples=5 * tries,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        print_blob=False,
+        verbosity=hypothesis.Verbosity.quiet,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink],
+    )
     @hypothesis.given(strategies.tuples(*[strategies.integers(0, _TICKS)] * (len(space) + 1)))
     def hunt(ticks: tuple[int, ...]) -> None:
         chosen = {name: axis.at(tick / _TICKS) for (name, axis), tick in zip(space.items(), ticks, strict=False)}

@@ -67,8 +67,8 @@ def flow_jacobian() -> sc.Law:
 def shekel_sign() -> sc.Law:
     """A misprint: the minus sign is missing.
 
-    A local minimum needs a Laplacian of at least 0. The corrected claim proves that, as printed, every term's is negative
-    everywhere for d ≥ 4, so at d = 500 there is no minimum at all.
+    A local minimum needs a Laplacian of at least 0. The corrected claim proves that, as printed, every term's is
+    negative everywhere for d ≥ 4, so at d = 500 there is no minimum at all.
     """
     return sc.lemma(laplacian(1 / (r**2 + c)) >= 0, given=[Eq(n, 500)])
 

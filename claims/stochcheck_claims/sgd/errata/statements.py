@@ -53,7 +53,10 @@ def slow_steps(p: float = 0.4, m: int = 10**5) -> sc.Law:
     "lemmas/psi-has-a-negative-part",
 )
 def sign_of_psi() -> sc.Law:
-    """A repairable slip: ∇⁺E is sublinear, so a sign cannot be pulled out of it. On the stable manifold, ψ is never negative."""
+    """A repairable slip: ∇⁺E is sublinear, so a sign cannot be pulled out of it.
+
+    On the stable manifold, ψ is never negative.
+    """
     return psi_has_a_negative_part(as_printed=True)
 
 

@@ -60,14 +60,15 @@ def flat_pseudotrajectory() -> dict[str, sc.Law]:
 
 @proved(
     "squared-steps",
-    r"\sum_{k\le n} \gamma_k^2 \Big/ \sum_{k\le n} \gamma_k = O(n^{-p}),\ O(\log n/\sqrt{n}),\ O(n^{p-1}) \text{ or } O(1/\log n)",
+    r"\sum_{k\le n} \gamma_k^2 \Big/ \sum_{k\le n} \gamma_k = O(n^{-p}),\ O(\log n/\sqrt{n}),\ O(n^{p-1}) "
+    r"\text{ or } O(1/\log n)",
     "(B.11)",
 )
 def squared_steps() -> dict[str, sc.Law]:
     """The four cases of (B.11), from bounds on the two sums.
 
-    Machine-checked: the upper bounds on Σk^(−2p), and that Σk^(−p) ≥ n^(1−p), or log(n + 1) if p = 1. Dividing one by the
-    other is left to the reader.
+    Machine-checked: the upper bounds on Σk^(−2p), and that Σk^(−p) ≥ n^(1−p), or log(n + 1) if p = 1. Dividing one by
+    the other is left to the reader.
     """
 
     def upper(power: Any, antiderivative: Any, bound: Any, *given: Any) -> sc.Law:
@@ -96,7 +97,10 @@ def squared_steps() -> dict[str, sc.Law]:
     "(C.6)",
 )
 def unstable_directions() -> dict[str, sc.Law]:
-    """At a critical point, the linearised flow stretches each unstable eigenvector. Summing over them is not machine-checked."""
+    """At a critical point, the linearised flow stretches each unstable eigenvector.
+
+    Summing over them is not machine-checked.
+    """
     along = w1 * exp(-t * lam)
     return {
         "(C.5) solves the linearised flow": sc.lemma(Eq(Derivative(along, t), -lam * along)),
@@ -123,11 +127,15 @@ def distance_recursion() -> dict[str, sc.Law]:
     after = sc.dot(x - gamma * (g + Z), x - gamma * (g + Z)) / 2
     return {
         "(D.8)": sc.chain(
-            after, "=", D - gamma * sc.dot(g, x) + gamma * noise + square, "<=", (1 - 2 * alpha * gamma) * D + gamma * noise + square,
+            after,
+            "=",
+            D - gamma * sc.dot(g, x) + gamma * noise + square,
+            "<=",
+            (1 - 2 * alpha * gamma) * D + gamma * noise + square,
             given=[sc.dot(g, x) >= alpha * sc.dot(x, x)],
         ),
         "a martingale difference": sc.lemma(Eq(sc.expectation(noise, Z), 0, evaluate=False)),
-    }  # fmt: skip
+    }
 
 
 @proved(

@@ -10,7 +10,8 @@ from stochcheck_claims.sgd.setting import PAPER
 
 @sc.claim(
     "sgd/lemmas/avoids-zero",
-    statement=r"\mathbb{E}[E_{n+1}^2 - E_n^2 \mid \mathcal{F}_n] \ge C/n^{2p},\ |Y_n| \le a/n^p \implies \mathbb{P}(E_n \to 0) = 0",
+    statement=r"\mathbb{E}[E_{n+1}^2 - E_n^2 \mid \mathcal{F}_n] \ge C/n^{2p},\ |Y_n| \le a/n^p "
+    r"\implies \mathbb{P}(E_n \to 0) = 0",
     source=f"{PAPER}, Lemma C.2, and Lemma C.1 with bounded increments",
     covers=["Lemma C.1", "Lemma C.2"],
     instances=sc.grid(p=[0.3, 0.5, 0.75, 1.0]),

@@ -20,7 +20,8 @@ def advanced(value: Any, p: Any = p) -> Any:
 
 @sc.claim(
     "sgd/lemmas/chung",
-    statement=r"a_n \le \frac{R}{P}\frac{1}{n^r} + o(n^{-r}) \text{ if } p < 1, \qquad a_n \le \frac{R}{P-r}\frac{1}{n^r} + o(n^{-r}) \text{ if } p = 1 \text{ and } P > r",
+    statement=r"a_n \le \frac{R}{P}\frac{1}{n^r} + o(n^{-r}) \text{ if } p < 1, \qquad a_n "
+    r"\le \frac{R}{P-r}\frac{1}{n^r} + o(n^{-r}) \text{ if } p = 1 \text{ and } P > r",
     source=f"{PAPER}, Lemma D.1 and (D.40) to (D.42)",
     covers=["Lemma D.1", "(D.40)", "(D.41)", "(D.42)"],
     expected="proved",

@@ -67,7 +67,8 @@ returns.control("biased-noise", bias=1.5)
 
 @sc.claim(
     "sgd/lemmas/steep-elsewhere",
-    statement=r"\inf_{x\in\mathcal{C}} \lVert\nabla f(x)\rVert > 0 \quad\text{for closed } \mathcal{C} \text{ disjoint from } \mathcal{X}^*",
+    statement=r"\inf_{x\in\mathcal{C}} \lVert\nabla f(x)\rVert > 0 \quad\text{for closed } \mathcal{C} "
+    r"\text{ disjoint from } \mathcal{X}^*",
     source=f"{PAPER}, Lemma B.2",
     covers=["Lemma B.2"],
     instances=LANDSCAPES,
@@ -138,7 +139,8 @@ value_along_the_flow.control("without-the-G-term", shrink=0.0)
 
 @sc.claim(
     "sgd/lemmas/descent",
-    statement=r"f(X_{n+1}) \le f(X_n) - \gamma_n\langle\nabla f(X_n), V_n\rangle + \tfrac{L}{2}\gamma_n^2\lVert V_n\rVert^2",
+    statement=r"f(X_{n+1}) \le f(X_n) - \gamma_n\langle\nabla f(X_n), V_n\rangle + \tfrac{L}{2}\gamma_n^2\lVert "
+    r"V_n\rVert^2",
     source=f"{PAPER}, (B.7)",
     covers=["(B.7)"],
     instances=FAMILY,

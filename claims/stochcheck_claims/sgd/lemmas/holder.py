@@ -1,3 +1,5 @@
+from typing import Any
+
 from sympy import Function, Sum, symbols
 
 import stochcheck as sc
@@ -9,13 +11,14 @@ alpha, beta, gamma, Z = (Function(name, positive=True)(k) for name in ("alpha", 
 limits = (k, 1, n)
 
 
-def total(term: object) -> Sum:
+def total(term: Any) -> Sum:
     return Sum(term, limits)
 
 
 @sc.claim(
     "sgd/lemmas/holder",
-    statement=r"\Big(\sum_{k=1}^n \alpha_k\beta_k\Big)^r \le \Big(\sum_{k=1}^n \alpha_k^{\frac{\delta r}{r-1}}\Big)^{r-1} \sum_{k=1}^n \alpha_k^{(1-\delta)r}\beta_k^r",
+    statement=r"\Big(\sum_{k=1}^n \alpha_k\beta_k\Big)^r \le \Big(\sum_{k=1}^n \alpha_k^{\frac{\delta "
+    r"r}{r-1}}\Big)^{r-1} \sum_{k=1}^n \alpha_k^{(1-\delta)r}\beta_k^r",
     source=f"{PAPER}, (B.13) to (B.15)",
     covers=["(B.13)", "(B.14)", "(B.15)"],
     expected="proved",
@@ -27,7 +30,7 @@ def holder() -> dict[str, sc.Law]:
     (B.15) is checked in the form raised to the power q/2.
     """
 
-    def variant(a: object, b: object, r: object, delta: object) -> sc.facts.Fact:
+    def variant(a: Any, b: Any, r: Any, delta: Any) -> sc.facts.Fact:
         return sc.facts.holder(a**delta, a ** (1 - delta) * b, limits, r)
 
     general = total(alpha ** (delta * r / (r - 1))) ** (r - 1) * total(alpha ** ((1 - delta) * r) * beta**r)

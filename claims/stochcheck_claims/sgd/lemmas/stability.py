@@ -121,7 +121,8 @@ small_noise.control("R*-a-quarter", tighten=4.0)
 
 @sc.claim(
     "sgd/lemmas/errors-stay-small",
-    statement=r"\mathbb{P}(E_n) \ge 1 - R_*\Gamma/\varepsilon \quad\text{for all } n, \text{ where } \Gamma = \sum \gamma_n^2 < \infty",
+    statement=r"\mathbb{P}(E_n) \ge 1 - R_*\Gamma/\varepsilon \quad\text{for all } n, "
+    r"\text{ where } \Gamma = \sum \gamma_n^2 < \infty",
     source=f"{PAPER}, Proposition D.2, for p > 1/2",
     covers=["Proposition D.2", "(D.33)"],
     instances=cases(

@@ -1,7 +1,6 @@
 """A program's statements as one function, which takes some blocks of runs through some steps."""
 
 import math
-from typing import cast
 
 from stochcheck.engine import graph
 from stochcheck.engine.codegen.arrays import Arrays, flat
@@ -200,4 +199,4 @@ def _within(active: Value | None, condition: Value) -> Value:
 
 
 def _store(place: Array, value: Value, active: Value | None) -> None:
-    place.store(value if active is None else cast(Value, active.choose(value, place.load())))
+    place.store(value if active is None else active.choose(value, place.load()))

@@ -31,9 +31,10 @@ class Plan:
 
         self.scheduled: dict[Node, None] = {}
         for node in walk(program.step):
-            if isinstance(node, Node) and node in self.stored and not node.shape and node.op in ("n", "map"):
-                if all(arg in self.scheduled or arg.op == "constant" for arg in node.args):
-                    self.scheduled[node] = None
+            if not isinstance(node, Node) or node not in self.stored or node.shape or node.op not in ("n", "map"):
+                continue
+            if all(arg in self.scheduled or arg.op == "constant" for arg in node.args):
+                self.scheduled[node] = None
         self.tabulated = [
             node for node in self.scheduled if any(user not in self.scheduled for user in self._users[node])
         ]

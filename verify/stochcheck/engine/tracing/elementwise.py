@@ -25,7 +25,7 @@ def handles(*keys: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 def result_kind(ufunc: np.ufunc, nodes: list[Node]) -> Kind:
     """NumPy itself says which type comes out, or why none does."""
     dtype = ufunc(*(np.ones(1, node.kind.dtype) for node in nodes)).dtype
-    if dtype not in (kind.dtype for kind in Kind) or (ufunc is np.add and dtype == bool):
+    if dtype not in (kind.dtype for kind in Kind) or (ufunc is np.add and dtype.kind == "b"):
         refuse(
             f"np.{ufunc.__name__} on booleans, which NumPy and Python treat differently",
             "Join conditions with & and |, or make numbers of them first, as in 1 * condition.",
@@ -60,7 +60,7 @@ def _is_small(node: Node) -> bool:
     return (
         node.op in ("n", "index")
         or node.kind is Kind.BOOL
-        or (node.value is not None and np.all(abs(node.value) < 2**40))
+        or (node.value is not None and bool(np.all(abs(node.value) < 2**40)))
     )
 
 
@@ -79,7 +79,10 @@ def _bitwise(ufunc: np.ufunc, *args: Any) -> Traced:
 
 @handles("power")
 def _power(ufunc: np.ufunc, base: Any, exponent: Any) -> Any:
-    """A small integer exponent is part of the kernel. Any other is an argument, so that a grid of p shares one kernel."""
+    """A small integer exponent is part of the kernel.
+
+    Any other is an argument, so that a grid of p shares one kernel.
+    """
     if type(exponent) is Traced or not isinstance(exponent, int | np.integer):
         return _plain(ufunc, base, exponent)
     if exponent < 0:
@@ -126,10 +129,10 @@ def _round(a: Traced, decimals: int = 0) -> Any:
 
 
 def kind_named(dtype: Any) -> Kind:
-    for kind in Kind:
-        if np.dtype(dtype) == kind.dtype:
-            return kind
-    refuse(f"the type {np.dtype(dtype)} cannot be compiled", "Use float, int or bool: state is 64 bits wide.")
+    kinds = {kind.dtype: kind for kind in Kind}
+    if np.dtype(dtype) not in kinds:
+        refuse(f"the type {np.dtype(dtype)} cannot be compiled", "Use float, int or bool: state is 64 bits wide.")
+    return kinds[np.dtype(dtype)]
 
 
 @handles(np.astype)

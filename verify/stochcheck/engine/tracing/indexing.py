@@ -115,10 +115,10 @@ def setitem(array: Traced, key: Any, value: Any) -> None:
             f"{new.kind.dtype} values are written into an array of {array.dtype}, which cannot hold them",
             "Start the array with floats, as in np.zeros(d) or [0.0, 1.0].",
         )
-    if type(value) is Traced and value.memory & array.memory and new.op == "view" and len(new.shape) == 1:
-        # NumPy copies overlapping vectors in place, and gets it right only if they advance alike.
-        if array.is_view or cast(Strided, new.detail).strides != _locate(array.node, parts)[1].strides:
-            refuse("part of an array is changed in place from an overlapping part", "Take a .copy() of the source.")
+    # NumPy copies overlapping vectors in place, and gets it right only if they advance alike.
+    overlaps = type(value) is Traced and value.memory & array.memory and new.op == "view" and len(new.shape) == 1
+    if overlaps and (array.is_view or cast(Strided, new.detail).strides != _locate(array.node, parts)[1].strides):
+        refuse("part of an array is changed in place from an overlapping part", "Take a .copy() of the source.")
     if array.is_view:
         if array.parent is None:
             refuse("a transposed or reshaped view is changed in place", COPY_REMEDY)

@@ -26,9 +26,8 @@ def strided(positions: np.ndarray) -> Strided | None:
     strides = tuple(
         int(positions.take(1, a).flat[0]) - start if size > 1 else 0 for a, size in enumerate(positions.shape)
     )
-    regular = start + sum(
-        stride * index for stride, index in zip(strides, np.indices(positions.shape, sparse=True), strict=True)
-    )
+    indices: Any = np.indices(positions.shape, sparse=True)
+    regular = start + sum(stride * index for stride, index in zip(strides, indices, strict=True))
     return Strided(start, strides) if np.array_equal(positions, regular) else None
 
 
@@ -85,9 +84,11 @@ for _function in (
     *(np.atleast_2d, np.broadcast_to, np.flip, np.roll, np.tile, np.repeat, np.diagonal),
 ):
     HANDLERS[_function] = _of_one(_function)
-for _function in (np.stack, np.hstack, np.vstack, np.column_stack):
-    HANDLERS[_function] = _of_several(_function)
+for _name in ("stack", "hstack", "vstack", "column_stack"):
+    HANDLERS[getattr(np, _name)] = _of_several(getattr(np, _name))
 HANDLERS[np.concatenate] = lambda arrays, axis=0: joined(arrays, lambda parts: np.concatenate(parts, axis))
-HANDLERS[np.append] = lambda arr, values, axis=None: joined([arr, values], lambda parts: np.append(*parts, axis))
+HANDLERS[np.append] = lambda arr, values, axis=None: joined(
+    [arr, values], lambda parts: np.append(parts[0], parts[1], axis)
+)
 HANDLERS[np.triu], HANDLERS[np.tril] = _among_zeros(np.triu), _among_zeros(np.tril)
 HANDLERS[np.diag] = lambda v, k=0: _among_zeros(np.diag)(v, k) if v.ndim == 1 else np.diagonal(v, k)

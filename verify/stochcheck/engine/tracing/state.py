@@ -90,7 +90,7 @@ class Fields:
             if value.node is not self._contents[cell]:
                 groups.setdefault(cell.shape, {})[cell] = self._contents[cell] = value.node
             lenders = {other for other, held in self.values.items() if other != name and held.memory & value.memory}
-            lenders |= {memory.field for memory in value.memory if memory.field not in (name, None)}  # type: ignore[misc]
+            lenders |= {memory.field for memory in value.memory if memory.field not in (name, None)}
             if lenders or any(memory.captured for memory in value.memory):
                 self._borrowed |= {name, *lenders}
         for group in groups.values():

@@ -44,7 +44,7 @@ def _binary(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
     return (lambda a, b: function(a, checked(a, b))), (lambda a, b: function(checked(a, b), a)), in_place
 
 
-def _method(function: Callable[..., Any]) -> Callable[..., Any]:
+def _method(function: Any) -> Callable[..., Any]:
     return lambda self, *args, **options: function(self, *args, **options)
 
 
@@ -179,14 +179,17 @@ class Traced:
 
     __bool__ = _only_if_constant(
         bool,
-        "Python must choose a branch here (if, while, and, or, not, min, max), but the value differs between runs or steps",
+        "Python must choose a branch here (if, while, and, or, not, min, max), but the value differs between "
+        "runs or steps",
         "Use sc.when(condition, body), np.where, np.minimum or np.maximum; join conditions with & and |.",
     )
     __index__ = _only_if_constant(
         operator.index,
-        "a Python integer is needed here (to index a plain array or list, or for a range, slice or shape), but the value "
+        "a Python integer is needed here (to index a plain array or list, or for a range, slice or shape), but "
+        "the value "
         "differs between runs or steps",
-        "Pass the table as a field and write s.table[i], or write sc.shared(table)[i]; loop with sc.repeat(count, body); for a moving window, "
+        "Pass the table as a field and write s.table[i], or write sc.shared(table)[i]; loop with "
+        "sc.repeat(count, body); for a moving window, "
         "index with i + np.arange(width).",
     )
     __array__ = _only_if_constant(
