@@ -36,28 +36,29 @@ def assert_agrees(step, steps=1, runs=19, rtol=1e-12, **fields):
 EXPRESSIONS = """
 s.x @ s.y; s.A @ s.x; s.A.T @ s.A; s.x @ s.A.T; s.T @ s.x; s.x[:3] @ s.T; s.T @ s.A.T; TABLE @ s.x; s.data @ s.x
 s.x @ TABLE.T @ TABLE; np.dot(s.t, s.x); s.A.dot(s.x); np.inner(s.A, s.A); np.vdot(s.A, s.A); np.outer(s.x, s.y[1:])
-np.einsum('ij,j->i', s.A, s.x); np.einsum('kij,ij,j->k', s.T, s.A, s.x); np.einsum('ij->ji', s.A); np.einsum('ij->',
-s.A) s.T.sum(); s.T.sum((0, 2)); s.A.mean(0); s.A.prod(-1); s.A.max(1, keepdims=True); np.min(s.T, axis=1); s.A.var(1,
-ddof=1) s.x.std(); s.A.argmax(); s.A.argmin(0); (s.x > 0).any(); (s.A > -1).all(1); (s.x > 0).sum();
-np.count_nonzero(s.ks) np.cumsum(s.x); np.trace(s.A); sum(s.x); s.t.sum(); np.linalg.norm(s.x); np.linalg.norm(s.A);
-np.linalg.norm(s.A, axis=1) np.linalg.norm(s.x, 1); np.linalg.norm(s.x, np.inf); np.linalg.norm(s.x, 3);
-np.linalg.norm(s.ks, 0) np.where(s.x > 0, s.y, 0); np.where(s.t > 0, 1, 2); np.clip(s.x, -0.5, s.y); s.x.clip(min=0);
-np.round(s.x, 1) np.stack([s.t, 1.0, s.x[2]]); np.stack([s.x, s.y], axis=1); np.concatenate([s.x, [1, 2], s.ks]);
-np.vstack([s.A, s.x]) np.hstack([s.t, s.x]); np.append(s.x[1:], s.t); np.column_stack([s.x, s.y]); np.roll(s.x, 1);
-np.flip(s.A); np.tile(s.x, 2) np.diag(s.x); np.diag(s.A); np.triu(s.A); s.A.reshape(2, -1); s.A.T.ravel();
-s.A.flatten()[::5]; s.T.transpose(2, 0, 1) s.x[::-1][1:]; s.x[-1]; s.A[1:, ::2]; s.A[:, None, 1]; s.T[..., 0]; s.x[[3,
-0, 0]]; s.x[np.arange(4) > 1]; s.x[2:2].sum() s.x[s.i]; s.A[s.i]; s.A[:, s.i]; s.A[s.i, s.ks]; s.A[s.ks]; s.A[:, s.ks];
-s.T[0, :, s.ks]; s.T[:, s.ks, s.ks] s.T[..., s.ks]; s.T[None, :, s.i]; s.T[s.ks % 2, :, s.i]; s.A[[0, 2], s.ks];
-s.A[s.ks[:, None], s.ks]; s.A[[s.i, 0]] s.data[s.i]; s.data[s.ks]; s.data[s.ks, 1:]; s.data[n % 6]; s.data[s.i +
-np.arange(2)]; s.data.T[s.i]; (2 * s.A)[s.i] np.take(s.A, s.ks, axis=1); s.A[s.i][s.i]; s.A[::-1][s.i, 1:3];
-s.x[s.x.argmax()]; s.x[n]; s.data.ravel()[:11][s.ks] np.linalg.solve(s.data[:2, :2], np.ones(2)) * s.t;
-np.linalg.eigh(s.data.T @ s.data).eigenvalues[-1] * s.t s.i // 2; s.i % -2; -7 // (s.i + 4); s.i * s.i - s.ks; s.i / 2;
-abs(s.i); 1 / (0 * s.i); 1 / -(s.i - s.i); (-1) ** n s.x ** 2; s.x ** 3; s.x ** 7; s.x ** -2; s.x ** 0; s.x ** 1; s.x **
-12; s.x ** 0.5; s.x ** 2.0; s.x ** 3.0; 2.0 ** s.i abs(s.x) ** 1.7; 2 ** s.ks; (n + 2) ** -1; (n + 99999) ** 4 * 1.0;
-s.x % 0.3; s.x // -0.3; (3 * s.x).astype(int) (s.x > 0) & (s.y > 0); ~(s.x > 0) | (s.t > 0); (s.x > 0) * s.y; 1 - (s.t >
-0); (s.x > 0).astype(float); s.x * [1, 2, 3, 4] np.zeros_like(s.x) + 1; np.full_like(s.ks, 2); np.ones_like(s.t);
-np.full_like(s.x, s.t); np.square(s.i); np.fabs(s.i) s.t * len(s.A) * s.A.ndim * s.A.size; s.t * np.isscalar(s.t) *
-isinstance(s.x, np.ndarray) * isinstance(n, int)
+np.einsum('ij,j->i', s.A, s.x); np.einsum('kij,ij,j->k', s.T, s.A, s.x); np.einsum('ij->ji', s.A)
+np.einsum('ij->', s.A); s.T.sum(); s.T.sum((0, 2)); s.A.mean(0); s.A.prod(-1); s.A.max(1, keepdims=True)
+np.min(s.T, axis=1); s.A.var(1, ddof=1); s.x.std(); s.A.argmax(); s.A.argmin(0); (s.x > 0).any(); (s.A > -1).all(1)
+(s.x > 0).sum(); np.count_nonzero(s.ks); np.cumsum(s.x); np.trace(s.A); sum(s.x); s.t.sum(); np.linalg.norm(s.x)
+np.linalg.norm(s.A); np.linalg.norm(s.A, axis=1); np.linalg.norm(s.x, 1); np.linalg.norm(s.x, np.inf)
+np.linalg.norm(s.x, 3); np.linalg.norm(s.ks, 0); np.where(s.x > 0, s.y, 0); np.where(s.t > 0, 1, 2)
+np.clip(s.x, -0.5, s.y); s.x.clip(min=0); np.round(s.x, 1); np.stack([s.t, 1.0, s.x[2]]); np.stack([s.x, s.y], axis=1)
+np.concatenate([s.x, [1, 2], s.ks]); np.vstack([s.A, s.x]); np.hstack([s.t, s.x]); np.append(s.x[1:], s.t)
+np.column_stack([s.x, s.y]); np.roll(s.x, 1); np.flip(s.A); np.tile(s.x, 2); np.diag(s.x); np.diag(s.A); np.triu(s.A)
+s.A.reshape(2, -1); s.A.T.ravel(); s.A.flatten()[::5]; s.T.transpose(2, 0, 1); s.x[::-1][1:]; s.x[-1]; s.A[1:, ::2]
+s.A[:, None, 1]; s.T[..., 0]; s.x[[3, 0, 0]]; s.x[np.arange(4) > 1]; s.x[2:2].sum(); s.x[s.i]; s.A[s.i]; s.A[:, s.i]
+s.A[s.i, s.ks]; s.A[s.ks]; s.A[:, s.ks]; s.T[0, :, s.ks]; s.T[:, s.ks, s.ks]; s.T[..., s.ks]; s.T[None, :, s.i]
+s.T[s.ks % 2, :, s.i]; s.A[[0, 2], s.ks]; s.A[s.ks[:, None], s.ks]; s.A[[s.i, 0]]; s.data[s.i]; s.data[s.ks]
+s.data[s.ks, 1:]; s.data[n % 6]; s.data[s.i + np.arange(2)]; s.data.T[s.i]; (2 * s.A)[s.i]; np.take(s.A, s.ks, axis=1)
+s.A[s.i][s.i]; s.A[::-1][s.i, 1:3]; s.x[s.x.argmax()]; s.x[n]; s.data.ravel()[:11][s.ks]
+np.linalg.solve(s.data[:2, :2], np.ones(2)) * s.t; np.linalg.eigh(s.data.T @ s.data).eigenvalues[-1] * s.t; s.i // 2
+s.i % -2; -7 // (s.i + 4); s.i * s.i - s.ks; s.i / 2; abs(s.i); 1 / (0 * s.i); 1 / -(s.i - s.i); (-1) ** n; s.x ** 2
+s.x ** 3; s.x ** 7; s.x ** -2; s.x ** 0; s.x ** 1; s.x ** 12; s.x ** 0.5; s.x ** 2.0; s.x ** 3.0; 2.0 ** s.i
+abs(s.x) ** 1.7; 2 ** s.ks; (n + 2) ** -1; (n + 99999) ** 4 * 1.0; s.x % 0.3; s.x // -0.3; (3 * s.x).astype(int)
+(s.x > 0) & (s.y > 0); ~(s.x > 0) | (s.t > 0); (s.x > 0) * s.y; 1 - (s.t > 0); (s.x > 0).astype(float)
+s.x * [1, 2, 3, 4]; np.zeros_like(s.x) + 1; np.full_like(s.ks, 2); np.ones_like(s.t); np.full_like(s.x, s.t)
+np.square(s.i); np.fabs(s.i); s.t * len(s.A) * s.A.ndim * s.A.size
+s.t * np.isscalar(s.t) * isinstance(s.x, np.ndarray) * isinstance(n, int)
 """
 
 
@@ -78,26 +79,8 @@ def test_expression(source):
     assert compiled.out.dtype == example.dtype
 
 
-EDGES = [
-    0.0,
-    -0.0,
-    1.0,
-    -1.0,
-    0.5,
-    2.0,
-    -3.0,
-    np.inf,
-    -np.inf,
-    np.nan,
-    5e-324,
-    1e-310,
-    1e308,
-    709.7,
-    710,
-    -745,
-    -720,
-    1e7,
-]
+EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, -3.0, np.inf, -np.inf, np.nan]
+EDGES += [5e-324, 1e-310, 1e308, 709.7, 710, -745, -720, 1e7]
 
 
 @pytest.mark.parametrize("name", sorted(OPERATIONS))

@@ -23,10 +23,11 @@ def gap_after_descent(beta2: float, alpha: float, keeps_maximum: bool) -> sc.Law
     "classics/adam",
     statement=r"\mathbb{E} f(x_n) - f^* \to 0",
     source=SOURCE,
+    instances=sc.ranges(4, beta2=(0.05, 0.999), alpha=sc.log_range(0.3, 1.0)),
     expected="refuted",
     correction="classics/amsgrad",
 )
-def adam(beta2: float = 0.1, alpha: float = 0.5) -> sc.Law:
+def adam(beta2: float, alpha: float) -> sc.Law:
     """Adam need not converge on a convex problem: a short memory scales away the rare, informative gradients."""
     return gap_after_descent(beta2, alpha, keeps_maximum=False)
 

@@ -18,7 +18,8 @@ from stochcheck.algebra.sequences import SequenceStatement
 from stochcheck.algebra.vectors import Element, Inner, Mean, Vector
 
 Point = dict[Any, Any]  # a number for each symbol, and three that repeat for each sequence
-_PERIOD, _TRIES = 3, 1500
+_PERIOD, _TRIES, _CANDIDATES = 3, 1500, 8
+_MOST_BITS = 2**15  # of an exact power. No time limit can interrupt Python in the middle of one huge integer
 _SIZES = [Fraction(d) * Fraction(10) ** e for e in (0, -1, 1, -2, 2, -3, 3, -6, 6) for d in (1, 2, 5, 3)]
 _SIZES += [1 + sign * Fraction(1, 10**e) for e in (1, 2, 3) for sign in (-1, 1)] + [Fraction(3, 2), Fraction(1, 4)]
 _COUNTS = [1, 2, 3, 4, 5, 7, 10, 20, 50, 100, 300]
@@ -91,7 +92,7 @@ class _Space:
         breaks = attempt(self._approximate_test)
         rng = random.Random(0)
         draws = ([each[int(len(each) * rng.random() ** 1.5)] for each in self._choices] for _ in range(_TRIES))
-        found = attempt(lambda: list(itertools.islice(filter(breaks, draws), 3))) if breaks else None
+        found = attempt(lambda: list(itertools.islice(filter(breaks, draws), _CANDIDATES))) if breaks else None
         if found and breaks and (simplest := attempt(lambda: self._shrunk(breaks))):
             yield self._point(simplest)
         yield from map(self._point, found or [])
@@ -204,11 +205,13 @@ def _at(expression: Any, point: Mapping[Any, Any]) -> Any:
     if not expression.args:
         return point.get(expression, expression)
     args = [_at(arg, point) for arg in expression.args]
-    return (
-        point[expression.func][int(args[0]) % _PERIOD]
-        if isinstance(expression, AppliedUndef)
-        else expression.func(*args)
-    )
+    if isinstance(expression, AppliedUndef):
+        return point[expression.func][int(args[0]) % _PERIOD]
+    if expression.is_Pow and args[1].is_Rational:
+        bits = sum((each.p * each.q).bit_length() for each in args[0].atoms(sympy.Rational))
+        if bits * max(abs(args[1].p), args[1].q) > _MOST_BITS:
+            raise OverflowError
+    return expression.func(*args)
 
 
 def _truth(statement: Any) -> bool | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,7 +16,6 @@ from stochcheck.engine.twins import RUNS, twin_times
 from stochcheck.engine.workers import Workers
 from stochcheck.laws.law import Schedule
 from stochcheck.laws.observable import counted_steps
-import itertools
 
 _SLICES = 16  # a long jump holds the step size constant on this many slices; the variance is then right to 1e-6
 

@@ -51,7 +51,11 @@ def _values(text: str) -> list[Any]:
         or (spec[1] and min(spec[0]) <= 0)
     ):
         raise StochcheckError(f"expected LOW:HIGH:COUNT, LOW:HIGH:COUNT:log or a list such as a,b, not {text!r}")
-    values = [float(f"{value:.6g}") for value in (np.geomspace if spec[1] else np.linspace)(*spec[0])]
+    spaced = np.geomspace(*spec[0]) if spec[1] else np.linspace(*spec[0])
+    spaced[abs(spaced) < 1e-12 * np.ptp(spaced) * (not spec[1])] = (
+        0  # a grid that crosses 0 must not miss it by round-off
+    )
+    values = [float(f"{value:.6g}") for value in spaced]
     whole = all(isinstance(end, int) for end in spec[0]) and all(value.is_integer() for value in values)
     return [int(value) for value in values] if whole else values
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from stochcheck.engine.control import takes, when
 from stochcheck.engine.process import Process
+from stochcheck.engine.tracing.traced import Traced
 from stochcheck.errors import StochcheckError, near_matches
 
 Metric = Callable[..., Any]  # f(s) or f(s, n)
@@ -23,6 +24,12 @@ _EARLY = 20 * _STRIDE
 
 def measure(metric: Metric, s: Any, n: Any) -> Any:
     return metric(s, n) if takes(metric, 2) else metric(s)
+
+
+def unless_lost(value: Any, s: Any) -> Any:
+    """NaN if the run's own state holds one. Every comparison with NaN is false, so an event alone would hide it."""
+    own = [field for field in vars(s).values() if not isinstance(field, Traced) or field.node.per_run]
+    return np.where(sum(np.sum(np.isnan(field)) for field in own) > 0, np.nan, value)[()]
 
 
 class Probe:
@@ -103,7 +110,10 @@ class Peak(Probe):
 
 @dataclass
 class FirstTime(Probe):
-    """The first step after which the event held, or the value of `clock` then. Infinite until that happens."""
+    """The first step after which the event held, or the value of `clock` then.
+
+    Until that happens it is infinite, or NaN if the state is.
+    """
 
     event: Metric
     clock: Metric = lambda s, n: n
@@ -113,6 +123,9 @@ class FirstTime(Probe):
     def update(self, kept: Any, before: Any, after: Any, n: Any) -> Any:
         now = np.logical_and(kept == math.inf, measure(self.event, after, n))
         return np.where(now, measure(self.clock, after, n), kept)[()]
+
+    def report(self, kept: Any, s: Any, n: Any) -> Any:
+        return np.where(kept == math.inf, unless_lost(kept, s), kept)[()]
 
 
 class ReadOnly:

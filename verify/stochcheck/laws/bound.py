@@ -19,6 +19,7 @@ from stochcheck.verdict import Evidence, Figure, Series
 Relation = Literal["at most", "at least", "equal to"]
 TOLERANCE = 0.05  # a bound that holds with equality could never be supported without one
 _ENOUGH_STEPS = 2**14
+_FEWEST_CHECKPOINTS = 8
 
 
 def curve_of(formula: Any) -> Any:
@@ -81,8 +82,10 @@ class Bound(Law):
         if broken.any():
             return evidence.but(witness={"n": str(n[worst])}).refuted(f"{there}, so not {self._relation} it")
         evidence = evidence.checked(health.finite(n, values))
-        if not end:
-            return evidence.inconclusive("a few runs carry the mean from the start", "Bound a probability instead.")
+        if healthy(evidence) and end < min(len(n), _FEWEST_CHECKPOINTS):
+            return evidence.inconclusive(
+                f"a few runs carry the mean from step {n[end]:,}", "Bound a probability instead."
+            )
         if end == len(n) and np.any(close := most > -size / 2):
             evidence = evidence.checked(health.light_tails(values[close]))
         if not healthy(evidence):
@@ -104,7 +107,8 @@ class Bound(Law):
         if self._relation != "equal to" and (self._open_ended or cut):
             then = min(int(np.searchsorted(n, n[end - 1] / 4)), end - 1)
             gain = (1 + least[end - 1]) / max(1 + most[then], 1e-300)  # of the mean on the bound, in two octaves
-            if gain > 1.001 and (1 + least[end - 1]) * gain**5 > 1 + TOLERANCE:
+            # Past a cut nothing can be seen, and a mean that rests on rare runs may grow geometrically.
+            if gain > 1.001 and (cut or (1 + least[end - 1]) * gain**5 > 1 + TOLERANCE):
                 remedy = "State the range of n, with steps=."
                 return evidence.inconclusive(f"{reason}; but it is still closing in", remedy, None if cut else "steps")
         return evidence.supported(reason).but(wants="steps" if self._open_ended and n[-1] < _ENOUGH_STEPS else None)

@@ -22,11 +22,12 @@ class PathEvent:
         return FirstTime(self.condition)
 
     def holds(self, first_times: np.ndarray) -> np.ndarray:
-        return np.isinf(first_times) == self.always
+        """A run lost to NaN is never ruled out, so that the law's health checks see it."""
+        return (np.isinf(first_times) == self.always) | np.isnan(first_times)
 
 
 def always(condition: Metric) -> PathEvent:
-    """The event that `condition` holds after every step."""
+    """The event that `condition` holds after every step. A run whose state overflows has left any bounded set."""
     return PathEvent(condition, always=True)
 
 

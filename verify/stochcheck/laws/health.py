@@ -23,6 +23,11 @@ def finite(n: np.ndarray, values: np.ndarray) -> Health:
     )
 
 
+def defined(n: np.ndarray, values: np.ndarray) -> Health:
+    """For values that may rightly be infinite."""
+    return finite(n, np.where(np.isnan(values), np.nan, 0.0))
+
+
 def light_tails(values: np.ndarray, of_log: bool = False) -> Health:
     """Where only the logarithm of the mean is judged, outliers too small to move that do no harm."""
     index, mean = tail_index(values), values.mean(1)
@@ -45,6 +50,20 @@ def carried_by_many(values: np.ndarray) -> np.ndarray:
     share, zero = effective_share(values), ~values.any(1)
     rare = (share < _LEAST_SHARE) & ~zero
     return ~rare & ~(zero & np.logical_or.accumulate(rare))
+
+
+def shrank_while_seen(n: np.ndarray, distances: np.ndarray) -> Health:
+    """Under multiplicative noise every run seen can die out, while the mean grows in runs too rare to see."""
+    end, mean = int(np.argmin([*carried_by_many(distances), False])), distances.mean(1)
+    passed = end == len(n) or (end >= 4 and mean[end - 1] < mean[(end - 1) // 2])
+    return Health(
+        name="rare runs",
+        passed=bool(passed),
+        detail="the mean shrank for as long as many runs carried it"
+        if passed
+        else f"a few runs carry the mean from step {n[end]:,}, and it was not seen to shrink before that",
+        remedy="State the claim path by path, with sc.almost_surely.",
+    )
 
 
 def scale_of(level: np.ndarray) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from stochcheck.engine.probes import At, FirstTime, Metric
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError
+from stochcheck.laws import health
 from stochcheck.laws.law import Schedule, doubling, require_scalar, require_source
 from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.stats import intervals
@@ -45,7 +46,10 @@ class HittingTime(Quantity):
             log_y=False,
         )
         evidence = Evidence(runs=runs.runs, window=(1, runs.steps), figures=[figure])
-        censored = not arrived.all() and at_least[~arrived].min() < high
+        evidence = evidence.checked(health.defined(runs.n, runs["arrival"]))
+        # Once arrivals have long ceased, waiting cannot move a bound that rests on one of them. More runs can.
+        waited, latest = at_least[~arrived].min(initial=np.inf), arrival[arrived].max(initial=-np.inf)
+        censored = waited < high and not low <= latest < waited / 64
         return Estimate(value, max(low, min(0.0, at_least.min())), high, evidence, "steps" if censored else "runs")
 
 

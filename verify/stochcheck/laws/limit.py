@@ -70,7 +70,8 @@ class Limit(Law):
         grain = health.ROUND_OFF * max(health.scale_of(size), float(abs(self._value).max()))
         if abs(gaps[-8:]).max() <= min(grain, 1e-9):
             exact = evidence.but(quantity="distance", estimate=float(size[-1]), resolution="any gap beyond round-off")
-            return exact.supported("the metric equals the limit, to round-off, in every run over the last two octaves")
+            reason = "the metric equals the limit, to round-off, in every run over the last two octaves"
+            return exact.supported(reason, health.shrank_while_seen(n, np.linalg.norm(gaps, axis=2)))
         evidence = evidence.checked(health.light_tails(along[window], of_log=True))
         # A gap that sinks into the noise is followed for as long as it stands clear of it.
         clear = (

@@ -96,7 +96,8 @@ class Pathwise(Law):
 
         # Gaussian maxima carry a factor √log n, so mild growth is no sign of divergence.
         if trend.high < -1 / clock.mean():
-            return evidence.refuted(f"{seen}: they grow", relaxed())
+            growing = evidence.but(resolution=f"growth like n^{1 / clock.mean() + trend.width / 2:.2g}")
+            return growing.refuted(f"{seen}: they grow", relaxed())
         rare = float(intervals.binomial(0, kept.runs, alpha)[1]) if not kept.deterministic else 0.0
         if self._converges:
             evidence = evidence.but(

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from stochcheck.engine.probes import At, Metric, Probe, measure
+from stochcheck.engine.probes import At, Metric, Probe, measure, unless_lost
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError, whole_number
-from stochcheck.laws import memory
+from stochcheck.laws import health, memory
 from stochcheck.laws.bound import Relation, curve_of, excess
 from stochcheck.laws.events import PathEvent, late_changes
 from stochcheck.laws.law import Law, Schedule, doubling, require_scalar, require_source
 from stochcheck.laws.limit import last_octaves, levels_off, what_it_wants
+from stochcheck.laws.observable import healthy
 from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.stats import intervals
 from stochcheck.stats.curves import Curve, Trend
@@ -54,7 +55,7 @@ class Probability:
         if isinstance(self.event, PathEvent):
             return Recording(self.source, {"event": self.event.probe}, **options)
         event = self.event
-        probes: dict[str, Probe] = {"event": At(lambda s, n: measure(event, s, n) != 0)}
+        probes: dict[str, Probe] = {"event": At(lambda s, n: unless_lost(measure(event, s, n) != 0, s))}
         return Recording(self.source, probes, twin_metric=lambda s, n: measure(event, s, n) != 0, **options)
 
     def outcomes(self, samples: Samples) -> np.ndarray:
@@ -67,7 +68,8 @@ class Probability:
         low, high = (share, share) if samples.deterministic else intervals.binomial(counts, samples.runs, alpha)
         series = [Series.of("share of runs", samples.n, share, low, high)]
         figure = Figure(title="The probability of the event", y_label="probability", series=series, log_y=False)
-        return share, low, high, Evidence(runs=samples.runs, window=(1, samples.steps), figures=[figure])
+        evidence = Evidence(runs=samples.runs, window=(1, samples.steps), figures=[figure])
+        return share, low, high, evidence.checked(health.defined(samples.n, samples["event"]))
 
 
 def probability(process: Source, event: Metric | PathEvent) -> Probability:
@@ -101,6 +103,8 @@ class Eventual(Law):
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         (runs,), bound, event = samples, self._bound, self._chance.event
         share, low, high, evidence = self._chance.measured(runs, alpha)
+        if not healthy(evidence):
+            return evidence.blocked()
         least, most = excess(self._relation, bound, low[-1], high[-1])
         line = Series.of(f"claimed: {self._relation}", runs.n[[0, -1]], [bound, bound], role="claimed")
         evidence = evidence.but(
@@ -151,6 +155,8 @@ class ExactCurve(Law):
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         judged = samples[0].n >= self._start
         *bounds, evidence = self._chance.measured(samples[0], alpha / judged.sum() / 2)
+        if not healthy(evidence):
+            return evidence.blocked()
         n, share, low, high = (each[judged] for each in (samples[0].n, *bounds))
         claimed = np.broadcast_to(self._curve(n), n.shape)
         least, most = excess("equal to", claimed, low, high)

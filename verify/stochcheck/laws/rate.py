@@ -199,7 +199,9 @@ class _Gates:
     noiseless: bool
 
     def will_not_speed_up(self) -> Health:
-        return memory.relaxed(self.samples, int(self.window.n[-1]), self.envelope, self.decay.outpacing, strict=True)
+        # Where the window ends at round-off, twins are too coarse to show steadiness. Half way there they are not.
+        until = int(self.window.n[-1]) // (2 if self.noiseless and self.envelope.is_geometric else 1)
+        return memory.relaxed(self.samples, until, self.envelope, self.decay.outpacing, strict=True)
 
     def _no_overshoot(self, strict: bool) -> Health:
         """While forgetting with exponent φ speeds up like n^ρ, a slope s is too high by about ρs/(φ − s)."""

@@ -17,6 +17,7 @@ def mathml(latex: str, display: bool = True) -> Markup:
     tabular = re.sub(
         r"\\end\{align(ed|\*)\}", r"\\end{array}", re.sub(r"\\begin\{align(ed|\*)\}", r"\\begin{array}{rl}", latex)
     )
+    tabular = re.sub(r"\\[Bb]igg?[lr]?(?=\\[a-zA-Z{}|])", "", tabular)  # the converter sizes only plain brackets
     try:
         root = ElementTree.fromstring(convert(tabular.strip().strip("$"), display="block" if display else "inline"))
     except Exception:  # the converter has no common base for its errors

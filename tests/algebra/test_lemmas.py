@@ -1,0 +1,115 @@
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import Eq, Function, Rational, Sum, exp, log, sqrt, symbols
+
+import stochcheck as sc
+from stochcheck.algebra import limits
+
+x, y = symbols("x y", real=True)
+a, b, r = symbols("a b r", positive=True)
+n, k = symbols("n k", integer=True, positive=True)
+u, v, w = sc.vectors("u v w")
+seq = Function("s", positive=True)
+
+
+def judged(law):
+    return law.judge([], 0)
+
+
+PROVED = {
+    "triangle inequality": sc.lemma(sc.norm(u + v) <= sc.norm(u) + sc.norm(v)),
+    "radicals": sc.lemma(sqrt(a * b) <= (a + b) / 2),
+    "closed sum": sc.lemma(Eq(Sum(k, (k, 1, n)), n * (n + 1) / 2)),
+    "trigonometric identity": sc.lemma(Eq(sympy.sin(x) ** 2 + sympy.cos(x) ** 2, 1)),
+    "Young": sc.lemma(a * b <= a**3 / 3 + 2 * b ** Rational(3, 2) / 3, using=[sc.facts.young(a, b, 3)]),
+    "Jensen": sc.lemma(
+        log(a) + log(b) <= 2 * log(a / 2 + b / 2), using=[sc.facts.jensen(lambda t: -log(t), [0.5, 0.5], [a, b])]
+    ),
+    "exponential": sc.lemma(1 - a <= exp(-a), using=[sc.facts.exponential(-a)]),
+    "zero-mean terms": sc.lemma(sc.expectation(sc.dot(u + w, u + w), w) >= sc.dot(u, u)),
+    "guarded division": sc.lemma((x**2 - 1) / (x - 1) >= x, given=[sympy.Ne(x, 1)]),
+    "symbols with no assumptions": sc.lemma(sympy.Symbol("z") ** 2 + 1 >= 2 * sympy.Symbol("z")),
+}
+REFUTED = {
+    "needs two dimensions": sc.lemma(sc.dot(u, v) ** 2 >= sc.dot(u, u) * sc.dot(v, v)),
+    "only on a small scale": sc.lemma(a**2 >= a / 10**5),
+    "only in a narrow gap": sc.lemma((x - Rational(737, 100)) ** 2 >= Rational(1, 10**6)),
+    "true for the first n": sc.lemma(Sum(1 / k, (k, 1, n)) <= 3, induction=n),
+    "a sequence": sc.lemma(Sum(seq(k), (k, 1, n)) ** 2 <= Sum(seq(k) ** 2, (k, 1, n))),
+    "a second moment": sc.lemma(sc.expectation(sc.dot(u + w, u + w), w) <= sc.dot(u, u)),
+}
+UNKNOWN = {
+    "true, but exp is opaque to z3": (sc.lemma(exp(x) >= 1 + x), "polynomial"),
+    "true, but the induction is too weak": (
+        sc.lemma(Sum(1 / k**2, (k, 1, n)) <= 2, induction=n),
+        "the proof and not the lemma",
+    ),
+    "true, but a step on the way is false": (sc.lemma(exp(a) >= a, via=[a >= 1]), "the proof and not the lemma"),
+    "division by what may be 0": (sc.lemma((x**2 - 1) / (x - 1) >= x), "not known to be defined"),
+    "root of what may be negative": (sc.lemma(sqrt(x) * sqrt(y) <= (x**2 + y**2 + 2) / 2), "not known to be defined"),
+    "side condition of a fact": (
+        sc.lemma(a * b <= a**r + b ** (r / (r - 1)) + 1, given=[r > 1], using=[sc.facts.young(a, b, r / 2)]),
+        "Young's inequality needs",
+    ),
+    "contradictory hypotheses": (sc.lemma(x > 5, given=[x > 1, x < 0]), "contradict"),
+    "a witness that breaks a hypothesis": (sc.lemma(x > 0, given=[x > 1], witness={x: -1}), "not confirmed"),
+    "a witness outside the domain": (sc.lemma(a**3 + a > a**2, witness={a: -1}), "not confirmed"),
+}
+
+
+@pytest.mark.parametrize("name", PROVED)
+def test_proved(name):
+    evidence = judged(PROVED[name])
+    assert (evidence.verdict, bool(evidence.rests_on)) == ("proved", True), evidence.reason
+
+
+@pytest.mark.parametrize("name", REFUTED)
+def test_refuted(name):
+    evidence = judged(REFUTED[name])
+    assert (evidence.verdict, bool(evidence.witness)) == ("refuted", True), evidence.reason
+
+
+@pytest.mark.parametrize("name", UNKNOWN)
+def test_unknown(name):
+    law, reason = UNKNOWN[name]
+    evidence = judged(law)
+    assert evidence.verdict == "unknown"
+    assert reason in evidence.reason
+
+
+def test_a_concave_function_cannot_be_passed_off_as_convex():
+    assert judged(sc.lemma(log(a) >= a - 1, using=[sc.facts.tangent(log, 1, a)])).verdict == "refuted"
+
+
+def test_a_chain_names_its_first_false_step():
+    evidence = judged(sc.chain((x + y) ** 2, "=", x**2 + 2 * x * y + y**2, "<=", x**2 + y**2, "<=", 0))
+    assert "step 2 of 3" in evidence.reason
+    assert [step.verdict for step in evidence.steps] == ["proved", "refuted"]
+
+
+@settings(max_examples=40)
+@given(*[st.integers(-4, 4)] * 3)
+def test_quadratic_forms_against_their_discriminant(p, q, s):
+    form = p * sc.dot(u, u) + q * sc.dot(u, v) + s * sc.dot(v, v)
+    truth = p >= 0 and s >= 0 and q * q <= 4 * p * s
+    assert judged(sc.lemma(sympy.Ge(form, 0, evaluate=False))).verdict == ("proved" if truth else "refuted")
+
+
+def test_a_hang_ends_in_none(monkeypatch):
+    def hang():
+        while True:
+            pass
+
+    monkeypatch.setattr(limits, "SECONDS", 0.05)
+    assert limits.attempt(hang) is None
+    assert limits.attempt(lambda: 7) == 7
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"), [(x == y, "sympy.Eq"), (x + 1, "relations"), (u <= v, "compares vectors")]
+)
+def test_bad_lemma(statement, message):
+    with pytest.raises(sc.StochcheckError, match=message):
+        sc.lemma(statement)
