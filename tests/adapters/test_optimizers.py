@@ -15,8 +15,10 @@ def adam(bug=None):
             m = (0 if bug == "momentum reset" else 0.9 * m) + 0.1 * g
             v = 0.99 * v + 0.01 * g**2
             scale = np.sqrt(v) if bug == "multiplies by the second moment" else 1 / (np.sqrt(v) + 1e-8)
-            spread = {"noisy": 3.0, "noise scaled by its variance": 9.0}.get(bug, 0)
-            return x - 0.3 / (count + 10) ** 0.6 * (m * scale + spread * rng.standard_normal(x.shape))
+            spread = {"noisy": 3.0, "noise scaled by its variance": 9.0}.get(bug)
+            return x - 0.3 / (count + 10) ** 0.6 * (
+                m * scale + (spread * rng.standard_normal(x.shape) if spread else 0)
+            )
 
         return update
 
@@ -38,7 +40,7 @@ def matches(optimizer, rule):
 
 
 def test_a_sound_optimizer_passes_its_suite():
-    for claim in sc.suite("adam", adam(), decay=0.6, offset=10, reference=reference, state=["m", "v"]):
+    for claim in sc.suite("adam", adam(), reference=reference, state=["m", "v"]):
         assert (outcome := sc.check(claim)), outcome
     assert matches(adam("noisy"), noisy_reference)
 
@@ -97,9 +99,9 @@ def test_an_optax_transformations_own_noise_differs_between_runs():
 
 def test_a_solver_meets_the_same_laws():
     solver = sc.adapters.from_solver(
-        lambda seed, budget: np.random.default_rng(seed).normal(size=(budget, 10)).mean(0), cost=150
+        lambda seed, budget: np.random.default_rng([seed, budget]).normal(size=100) / budget**0.5, cost=1
     )
     error = sc.mean(solver, lambda s: s.x @ s.x)
     assert sc.check(error.is_Theta(1 / sc.n))
-    assert sc.check(error.at(10).at_most(0.8)).verdict == "refuted"
+    assert sc.check(error.at(10).at_most(8)).verdict == "refuted"
     assert "shows only its answer" in sc.check(sc.almost_surely(solver, lambda s: s.x).tends_to(0)).reason

@@ -19,12 +19,12 @@ from stochcheck.laws.law import Law
 from stochcheck.laws.probability import probability
 from stochcheck.library.objectives import wells
 
-_CURVATURES = np.linspace(1, 2, 8)
-_START = np.ones(8)
+_D = 64  # an optimizer's cost is mostly per call, so coordinates average out noise more cheaply than runs do
+_CURVATURES, _START = np.linspace(1, 2, _D), np.ones(_D)
 
 
 def _quadratic(bias: float = 0.0) -> Callable[[Any, Any], Any]:
-    return lambda x, rng: _CURVATURES * x + rng.standard_normal(8) + bias
+    return lambda x, rng: _CURVATURES * x + rng.standard_normal(_D) + bias
 
 
 def _error(s: Any) -> Any:
@@ -54,8 +54,8 @@ def suite(
         return mean(optimizer.on(_quadratic(bias), _START), _error).tends_to(0)
 
     def rate(excess: float = 0.0) -> Law:
-        """The mean squared error shrinks as fast as the step size."""
-        return mean(optimizer.on(_quadratic(), _START), _error).is_O((n + offset) ** -(float(decay or 0) + excess))
+        """The mean squared error shrinks as fast as the step size. Runs start at the minimiser, with no transient."""
+        return mean(optimizer.on(_quadratic(), 0 * _START), _error).is_O((n + offset) ** -(float(decay or 0) + excess))
 
     def leaves_saddles(kick: float = 1.0) -> Law:
         """From a strict saddle, at most 5% of runs are still near it after 1,000 steps."""

@@ -20,7 +20,7 @@ from stochcheck.errors import StochcheckError
 Update = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (x, gradient) to the next x, each with a row for each run
 Begin = Callable[[np.ndarray, int], Update]  # from the starts and a seed
 Oracle = Callable[[Any, Any], Any]
-_STEP_OVERHEAD = 150_000  # a Python-level step takes about as long as this many coordinate-steps
+_STEP_OVERHEAD = 65_000  # a Python-level step takes about as long as this many coordinate-steps
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class _DrivenSampler(CohortSampler):
         coupled = not driven.optimizer.independent and driven.optimizer.couples_runs(start.shape)
         self.begin = one_each(driven.optimizer.begin) if coupled else driven.optimizer.begin
         self.project, self.footprint = driven.project, self._watcher.footprint
-        self.cost = 10.0 * start.size + _STEP_OVERHEAD / (8 if coupled else 1024)
+        self.cost = 4.0 * start.size + _STEP_OVERHEAD / (4 if coupled else 512)
 
     def _watching(self, probes: Mapping[str, Probe]) -> Compiled:
         def follow(s: Any, n: Any, rng: Any) -> None:

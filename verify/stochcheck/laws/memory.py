@@ -41,7 +41,10 @@ class _Trace:
     def visible(self) -> np.ndarray:
         runs, mean = self.signal.shape[1], self.signal.mean(1)
         one_sign = np.sum(np.sign(self.signal) * np.sign(mean)[:, None], 1) > 3.5 * np.sqrt(runs)
-        return self.above_round_off & (one_sign | (abs(mean) > 4 * self.signal.std(1) / np.sqrt(runs)))
+        # What remains of a displacement keeps its sign. A faint trace of the other sign is an after-effect, such as
+        # the smaller steps that an adaptive method takes once it has seen larger gradients.
+        echo = (mean * mean[0] < 0) & (abs(mean) < 0.01 * abs(mean[0]))
+        return self.above_round_off & ~echo & (one_sign | (abs(mean) > 4 * self.signal.std(1) / np.sqrt(runs)))
 
     def fading(self, reading: int, clock: Clock) -> Statistic | None:
         """The decay exponent from this reading to the next; None if nothing is left by then."""
