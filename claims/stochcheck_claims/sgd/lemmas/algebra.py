@@ -108,6 +108,25 @@ def unstable_directions() -> dict[str, sc.Law]:
     }
 
 
+@proved(
+    "saddle-energy",
+    r"E(x) = \int_0^\tau V(\Phi_{-t}(x))\,dt \implies \langle\nabla E, \nabla f\rangle \le -\beta E",
+    "Proposition C.1",
+    "(C.13)",
+    "(C.15)",
+)
+def saddle_energy() -> sc.Law:
+    """For the saddle (x² − y²)/2 only, where V = |y| and β = 1. The general case is cited, and is not checked.
+
+    By symmetry, y is taken to be positive.
+    """
+    y = sympy.Symbol("y", positive=True)
+    f, backwards = -(y**2) / 2, y * exp(-t)
+    energy = sympy.Integral(backwards, (t, 0, T))
+    follows_the_flow = Eq(Derivative(backwards, t), f.diff(y).subs(y, backwards))
+    return sc.lemma(follows_the_flow & (Derivative(energy, y) * f.diff(y) <= -energy))
+
+
 @proved("mean-square-growth", r"2\gamma E\,(\beta E - 2\alpha K\gamma) \ge -2\alpha^2 K^2\gamma^3/\beta", "(C.31)")
 def mean_square_growth() -> sc.Law:
     """The sharp constant in (C.31), with K = G² + σ². So its final inequality, with 4, is true."""
