@@ -59,7 +59,7 @@ REASONS += [(steps, f"Not checked singly: part of the argument for {goal}") for 
 HEAD = """# Coverage of the SGD paper
 
 Every numbered statement of arXiv:2006.11144, with the claims that check it or the reason that there are none.
-`python docs/write_coverage.py` writes this page from each claim's `covers`. [Findings](findings.md) lists the misprints.
+`python docs/write_coverage.py` writes this page from each claim's `covers`.
 """
 
 

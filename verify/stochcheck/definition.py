@@ -37,6 +37,7 @@ class Claim:
     reconstructed: bool
     covers: tuple[str, ...]
     correction: str
+    note: str
     controls: list[Control] = field(default_factory=list)
     home: str | None = None  # the file that made it, if that is not the one that defines its function
 
@@ -102,12 +103,14 @@ def claim(
     reconstructed: bool = False,
     covers: Sequence[str] = (),
     correction: str = "",
+    note: str = "",
 ) -> Callable[[Callable[..., Any]], Claim]:
     """Make a claim of a function that takes an instance's parameters and returns a law, or a dict of named laws.
 
     `statement` is LaTeX. `expected` is "supported", "proved" or "refuted"; by default, either of the first two will do.
     `reconstructed` marks a statement that the source does not give in full. `covers` lists the source's numbered
     statements that this checks. For a misprint, `correction` is the id of the claim that states it rightly.
+    `note` is a remark that several claims share; the report gives it once above their findings.
     """
     if not isinstance(id, str) or not re.fullmatch(r"\w[\w.+-]*(/\w[\w.+-]*)*", id):
         raise StochcheckError(
@@ -122,7 +125,7 @@ def claim(
     def define(function: Callable[..., Any]) -> Claim:
         verdict = None if expected is None else Verdict(expected)
         numbered = (covers,) if isinstance(covers, str) else tuple(covers)
-        made = Claim(id, function, statement, source, listed, verdict, reconstructed, numbered, correction)
+        made = Claim(id, function, statement, source, listed, verdict, reconstructed, numbered, correction, note)
         for instance in listed:
             made.require_known(instance, "an instance")
         return made

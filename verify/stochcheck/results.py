@@ -63,6 +63,7 @@ class ClaimInfo(Record, kw_only=True):
     reconstructed: bool = False
     covers: list[str] = []
     correction: str = ""
+    note: str = ""
 
 
 class ClaimResult(ClaimInfo, kw_only=True):

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 import stochcheck as sc
+from stochcheck_claims.classics import KNOWN_FALSE
 
 SOURCE = "Reddi, Kale and Kumar (2018), in last-iterate form, on an instance of ours"
 
@@ -25,6 +26,7 @@ def gap_after_descent(beta2: float, alpha: float, keeps_maximum: bool) -> sc.Law
     source=SOURCE,
     instances=sc.ranges(4, beta2=(0.05, 0.999), alpha=sc.log_range(0.3, 1.0)),
     expected="refuted",
+    note=KNOWN_FALSE,
     correction="classics/amsgrad",
 )
 def adam(beta2: float, alpha: float) -> sc.Law:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 import stochcheck as sc
+from stochcheck_claims.classics import KNOWN_FALSE
 
 DIEULEVEUT = "Dieuleveut, Durmus and Bach (2020)"
 
@@ -15,6 +16,7 @@ DIEULEVEUT = "Dieuleveut, Durmus and Bach (2020)"
     statement=r"\gamma_n = 1/n \implies \mathbb{E}\, x_n^2 = O(1/n)",
     source="Nemirovski, Juditsky, Lan and Shapiro (2009), with noise added",
     expected="refuted",
+    note=KNOWN_FALSE,
     correction="classics/fabian",
 )
 def small_step(curvature: float = 0.2) -> sc.Law:
@@ -114,6 +116,7 @@ richardson.control("no-extrapolation", second_weight=0.0)
     statement=r"\text{finite variance} \implies \mathbb{P}\left(|x_n| > \sqrt{2\log(2/\delta)/n}\right) \le \delta",
     source="Catoni (2012); Sadiev et al. (2023)",
     expected="refuted",
+    note=KNOWN_FALSE,
 )
 def subgaussian_tail(n: int = 50, delta: float = 1e-4) -> sc.Law:
     """A finite variance does not give Gaussian tails. Here the noise is Student's t with 3 degrees of freedom."""

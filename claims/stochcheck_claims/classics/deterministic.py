@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 import stochcheck as sc
+from stochcheck_claims.classics import KNOWN_FALSE
 
 
 @sc.claim(
@@ -10,6 +11,7 @@ import stochcheck as sc
     statement=r"x_n \to 0 \text{ from every start, under the tuning that is best for quadratics}",
     source="Lessard, Recht and Packard (2016)",
     expected="refuted",
+    note=KNOWN_FALSE,
 )
 def heavy_ball() -> sc.Law:
     """On a smooth, strongly convex function with μ = 1 and L = 25, about one start in eight falls into a cycle."""

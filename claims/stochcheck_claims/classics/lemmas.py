@@ -4,6 +4,7 @@ import sympy
 from sympy import Function, Rational, Sum, sqrt, symbols
 
 import stochcheck as sc
+from stochcheck_claims.classics import KNOWN_FALSE
 
 a, b, x = sc.vectors("a b x")
 n, k = symbols("n k", integer=True, positive=True)
@@ -26,6 +27,7 @@ def young() -> sc.Law:
     statement=r"\lVert a+b\rVert^2 \le (1+\epsilon)\lVert a\rVert^2 + \lVert b\rVert^2/\epsilon "
     r"\quad\text{for small } \epsilon",
     expected="refuted",
+    note=KNOWN_FALSE,
     correction="classics/lemmas/square-of-a-sum",
 )
 def young_slip() -> sc.Law:
@@ -80,6 +82,7 @@ def chung_step() -> sc.Law:
     "classics/lemmas/chung-boundary",
     statement=r"c \ge 1,\ u_{n+1} \le (1-c/n)\,u_n + 1/n^2 \implies u_n = O(1/n)",
     expected="refuted",
+    note=KNOWN_FALSE,
     correction="classics/lemmas/chung-step",
 )
 def chung_boundary() -> sc.Law:
@@ -106,6 +109,7 @@ def power_sum() -> sc.Law:
     "classics/lemmas/weighted-geometric",
     statement=r"\sum_{k=1}^n \frac{\beta^{n-k}}{\sqrt{k}} \le \frac{1}{(1-\beta)\sqrt{n}}",
     expected="refuted",
+    note=KNOWN_FALSE,
 )
 def weighted_geometric() -> sc.Law:
     """A tempting bound for momentum sums. Earlier terms have larger 1/√k, so it needs a constant factor."""
@@ -118,6 +122,7 @@ def weighted_geometric() -> sc.Law:
     "classics/lemmas/robbins-siegmund-slip",
     statement=r"\sum \gamma_n = \infty,\ \sum \gamma_n u_n < \infty \implies u_n \to 0",
     expected="refuted",
+    note=KNOWN_FALSE,
 )
 def robbins_siegmund_slip() -> sc.Law:
     """Only the lower limit need be 0. Here the steps are 1/n for even n and 1/n² for odd n, and u marks the odd."""

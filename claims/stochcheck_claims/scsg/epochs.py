@@ -109,9 +109,7 @@ at_a_minimum.control("a-tenth-of-it", tighten=10.0)
     instances=sc.grid(slope=[0.49, 1.01]),
 )
 def sampled_check(slope: float, eps: float = 0.5, delta: float = 0.1, thrift: float = 1.0) -> sc.Law:
-    """Just outside either end of the range in which it may go either way, the sampled first-order check is seldom
-    wrong.
-    """
+    """Just outside the range in which it may go either way, the sampled first-order check is seldom wrong."""
     f, x = sc.finite_sums.tilted_cosines(), np.array([0, np.arcsin(slope * eps), 0, 0])
     variance = np.sum(np.var([f.batch_gradient(x, row[None]) for row in f.rows], 0))
     says_small = sc.methods.sampled_check(f, eps, variance=variance / thrift, delta=delta)

@@ -54,8 +54,7 @@ def stop_rule(carriers: float, eps: float = 0.01, delta: float = 0.1) -> sc.Law:
     correction="scsg/lemmas/one-epoch",
 )
 def start_of_epoch(n: int = 4096, gamma: float = 1 / 6) -> sc.Law:
-    """Read with the gradient at the epoch's start, as our copy's prose suggests, the decrease lemma fails for large
-    n/b.
+    """With the gradient at the epoch's start, as our copy's prose suggests, the decrease lemma fails for large n/b.
 
     With every summand x²/2 and x = 1, it promises a decrease of 0.53 from a value of 0.5.
     """

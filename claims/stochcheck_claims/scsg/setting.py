@@ -11,6 +11,11 @@ L = RHO = 1.5  # bounds for every instance of the tilted cosines
 
 
 def claim(name: str, where: str, statement: str, **options: Any) -> Any:
+    if name.startswith("errata/"):
+        options["note"] = (
+            "Our copy of the SCSG paper lacks its algorithm boxes and theorem statements. "
+            "These findings apply to our reconstruction, and the full paper may settle them."
+        )
     return sc.claim(f"scsg/{name}", statement=statement, source=f"{PAPER}, {where}", reconstructed=True, **options)
 
 

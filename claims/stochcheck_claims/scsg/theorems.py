@@ -16,8 +16,8 @@ from stochcheck_claims.scsg.setting import Tuning, claim
 def second_order(eps: float, carriers: float = 1.0, tau: float = 1.0, kick: float = 1.0, delta: float = 0.1) -> sc.Law:
     """From a strict saddle, a uniformly chosen snapshot of CNC-SCSG is second-order stationary.
 
-    The horizon is 30 waits, over the share of summands that carry the escape direction: far less than the theorem
-    allows.
+    The horizon is 30 waits, over the share of summands that carry the escape direction. That is far less than
+    the theorem allows.
     """
     tuning = Tuning(eps)
     f = tuning.flat_saddle(carriers=carriers, tau=tau)

@@ -96,8 +96,8 @@ def rate(
 ) -> dict[str, sc.Law]:
     """Near a regular minimiser of a non-convex function, the mean squared error shrinks as fast as the steps do.
 
-    The second law is the explicit constant of (D.41), doubled as in (D.42). It is asymptotic, so it starts at n =
-    1,000.
+    The second law is the explicit constant of (D.41), doubled as in (D.42). It is asymptotic, so it starts
+    at n = 1,000.
     """
     ball = Ball(Setting.of(objective, d, noise, p, gamma, m, scale=0.1), radius=0.25)
     ball.assume()

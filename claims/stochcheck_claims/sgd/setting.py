@@ -108,5 +108,6 @@ def erratum(name: str, statement: str, where: str, correction: str, **options: A
         source=f"{PAPER}, {where}",
         expected="refuted",
         correction=f"sgd/{correction}",
+        note="None of the slips found in the SGD paper overturns its Theorems 1 to 4.",
         **options,
     )

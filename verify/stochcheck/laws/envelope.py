@@ -27,7 +27,8 @@ class Envelope:
         self.expression = self.expression.xreplace(dict.fromkeys(self.expression.free_symbols, self.symbol))
 
     def __str__(self) -> str:
-        rounded = {each: sympy.Float(each, 4) for each in self.expression.atoms(sympy.Float)}
+        floats = self.expression.atoms(sympy.Float)
+        rounded = {each: sympy.Integer(each) if float(each).is_integer() else sympy.Float(each, 4) for each in floats}
         return sympy.sstr(self.expression.xreplace(rounded), full_prec=False).replace("**", "^")
 
     def __call__(self, at: np.ndarray) -> np.ndarray:

@@ -54,8 +54,7 @@ class HittingTime(Quantity):
 
 
 def hitting_time(process: Source, event: Metric, *, cost: Metric | None = None, probability: float = 0.5) -> Quantity:
-    """The number of steps by which `event` has held with this `probability`; or, given a counter `cost`, its value
-    then.
+    """The number of steps by which `event` has held with this `probability`, or the counter `cost` then.
 
     Arriving once is not the same as staying: in one dimension, runs cross a minimiser by luck.
     """

@@ -26,9 +26,7 @@ def _as_transition(side: Any) -> Transition:
 
 @dataclass
 class _Breaks(Probe):
-    """Keeps: the first step that breaks the inequality, both sides there, the least slack, their size, the steps
-    tested.
-    """
+    """Keeps the first step that breaks it, both sides there, the least slack, their size, and the steps tested."""
 
     left: Transition
     right: Transition

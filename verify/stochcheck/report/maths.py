@@ -29,6 +29,8 @@ def mathml(latex: str, display: bool = True) -> Markup:
         element.attrib = {name: value for name, value in element.attrib.items() if name in _ATTRIBUTES}
         if element.tag == "mo" and (element.text or "") in "‖∥|⟨⟩[]{}" and "fence" not in element.attrib:
             element.set("stretchy", "false")
+        if element.tag == "mo" and element.text in ("/", "|"):  # TeX sets these tight, and MathML as operators
+            element.attrib |= {"lspace": "0", "rspace": "0"}
     if tabular.count("{") - tabular.count("\\{") != tabular.count("}") - tabular.count("\\}"):
         return _source(latex)
     return Markup(ElementTree.tostring(root, encoding="unicode", short_empty_elements=False))

@@ -34,6 +34,7 @@ def describe(claim: Claim) -> ClaimInfo:
         reconstructed=claim.reconstructed,
         covers=list(claim.covers),
         correction=claim.correction,
+        note=claim.note,
     )
 
 
