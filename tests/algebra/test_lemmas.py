@@ -18,7 +18,17 @@ def judged(law):
     return law.judge([], 0)
 
 
+mu = symbols("mu", nonnegative=True)
+
 PROVED = {
+    "a geometric limit": sc.lemma(sc.tends_to(n * (1 - a) ** n, n, 0), given=[a < 1]),
+    "a limit with parameters": sc.lemma(sc.tends_to(x + y * (a * n + 1) / (b * n + r), n, x + y * a / b)),
+    "a geometric series": sc.lemma(Sum(a**k, (k, 0, n)) <= 1 / (1 - a), given=[a < 1]),
+    "a Bertrand series": sc.lemma(sc.summable(1 / (n * log(n + 1) ** 2), n)),
+    "a telescoping sum": sc.lemma(Sum(seq(k) - seq(k + 1), (k, 1, n)) <= seq(1)),
+    "an unrolled recursion": sc.lemma(
+        seq(n) <= seq(1) / 2 ** (n - 1), given=[sc.for_all(seq(k + 1) <= seq(k) / 2, k)], induction=n
+    ),
     "triangle inequality": sc.lemma(sc.norm(u + v) <= sc.norm(u) + sc.norm(v)),
     "radicals": sc.lemma(sqrt(a * b) <= (a + b) / 2),
     "closed sum": sc.lemma(Eq(Sum(k, (k, 1, n)), n * (n + 1) / 2)),
@@ -77,6 +87,24 @@ def test_unknown(name):
     evidence = judged(law)
     assert evidence.verdict == "unknown"
     assert reason in evidence.reason
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        sc.tends_to(1 / (1 + mu * n), n, 0),
+        sc.stays_bounded(n / (1 + mu * n), n),
+        sc.tends_to(1 / (1 + (a - 1) ** 2 * n), n, 0),
+        sc.tends_to(1 / (1 + (a * n - b * sqrt(n**2 + 1)) ** 2), n, 0),
+        sc.tends_to(1 / (1 + n * log(a + 1 / n) ** 2), n, 0),
+        sc.tends_to((1 - mu / (1 + mu)) ** n, n, 0),
+        sc.summable(n**-1 * (1 + mu) ** -n, n),
+        Eq(sympy.Limit(1 / (1 + mu * n), n, sympy.oo), 0),
+    ],
+    ids=str,
+)
+def test_a_limit_that_fails_for_one_value_of_a_parameter_is_not_proved(statement):
+    assert judged(sc.lemma(statement)).verdict != "proved"
 
 
 def test_a_concave_function_cannot_be_passed_off_as_convex():

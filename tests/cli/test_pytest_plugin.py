@@ -38,3 +38,11 @@ def test_installed_claims_are_not_collected_and_verdicts_are_cached_only_on_requ
     assert not (pytester.path / "cache/results").exists()
     pytester.runpytest_subprocess("--stochcheck-cache").assert_outcomes(passed=2)
     assert (pytester.path / "cache/results").exists()
+
+
+@pytest.mark.parametrize(
+    "option", ["--stochcheck-seed=-1", "--stochcheck-report=test_demo.py", "-ostochcheck_paths=typo"]
+)
+def test_a_bad_option_is_a_usage_error(pytester, shell, option):
+    pytester.makepyfile(test_demo=shell.demo)
+    assert pytester.runpytest_subprocess(option).ret == pytest.ExitCode.USAGE_ERROR

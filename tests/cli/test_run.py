@@ -117,3 +117,57 @@ def test_sweep_finds_the_flip(shell):
 def test_calibrate_prints_the_baselines_beside_the_rule(shell):
     out = shell("calibrate", "--rate-seeds", "1", "--law-seeds", "0").stdout
     assert all(rule in out for rule in ("stochcheck", "slope ± 0.05", "textbook errors"))
+
+
+WALK = """
+import numpy as np, stochcheck as sc
+walk = sc.Process(lambda s, n, rng: setattr(s, "x", rng.normal()), x=0.0)
+square = sc.mean(walk, lambda s: s.x**2)
+"""
+
+
+@pytest.mark.parametrize(("helper", "module"), [("helper.py", "helper"), ("utils/inner.py", "utils.inner")])
+def test_each_folder_gets_its_own_helpers(shell, helper, module):
+    for folder, bound in (("a", 2.0), ("b", 0.5)):
+        shell.write(f"{folder}/{helper}", f"BOUND = {bound}")
+        early = f"from {module} import BOUND\nsc.claim('{folder}/early')(lambda: square.at(1).at_most(BOUND))"
+        late = (
+            f"@sc.claim('{folder}/late')\ndef late():\n from {module} import BOUND\n return square.at(1).at_most(BOUND)"
+        )
+        shell.write(f"{folder}/mine.py", f"{WALK}{early}\n{late}")
+    verdicts = {id: claim["verdict"] for id, claim in shell.claims("run", ".", "*/early", "*/late").items()}
+    assert verdicts == {"a/early": "supported", "a/late": "supported", "b/early": "refuted", "b/late": "refuted"}
+
+
+def test_claims_made_in_a_loop_are_all_kept(shell):
+    shell.write("loop.py", WALK + "for k in 'ab':\n @sc.claim(k)\n def same_name(): return square.at(1).at_most(2)")
+    assert list(shell.claims("list", "loop.py")) == ["a", "b"]
+
+
+def test_a_bound_that_reads_a_file_is_never_stale(shell):
+    shell.write("reads.py", WALK + "sc.claim('a')(lambda: square.at_most(lambda n: np.loadtxt('b.txt'), steps=9))")
+    for bound, status in (("2", 0), ("0.5", 1)):
+        shell.write("b.txt", bound)
+        assert shell("run", "reads.py").returncode == status
+
+
+def test_values_take_the_parameters_type(shell):
+    shell.write("typed.py", WALK + "sc.claim('a')(lambda d=1, p=0.5, on=True, name='x': square.at(d).at_most(9 * p))")
+    settings = shell.claims("run", "typed.py", "--set=d=1e1", "--set=on=false", "--set=name=007")["a"]["settings"]
+    assert repr(settings) == "{'d': 10, 'on': False, 'name': '007'}"
+    swept = shell.claims("sweep", "typed.py", "d=1:8:4")["a"]["instances"]
+    assert [(each["params"]["d"], each["verdict"]) for each in swept] == [(d, "supported") for d in (1, 3, 6, 8)]
+    assert "9 supported" in shell("falsify", "typed.py", "p=1:2", "--tries=9").stdout  # not only 1 and 2
+
+
+def test_falsify_shows_an_instance_that_fails_to_run(shell):
+    shell.write("fails.py", WALK + "sc.claim('a')(lambda k=1: square.at(1).at_most(9 / k))")
+    done = shell("falsify", "fails.py", "k=1,0")
+    assert done.returncode == 1 and "ZeroDivisionError" in done.stdout
+
+
+def test_somebody_elses_page_is_kept(shell):
+    shell.write("site/index.html", "my home page")
+    for _ in range(2):
+        shell("run", "demo.py", "--out", "site")
+    assert [path.read_text() for path in (shell.folder / "site").glob("index-*.html")] == ["my home page"]

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import stochcheck as sc
-from stochcheck.runner.discovery import claims_in, load_file
+from stochcheck.runner.discovery import claims_in
+from stochcheck.runner.loading import load_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy
+from scipy import stats
 
 import stochcheck as sc
 
@@ -106,6 +107,33 @@ def test_a_mean_carried_by_rare_runs_is_not_trusted():
     gamble = sc.Process(lambda s, n, rng: setattr(s, "x", s.x * np.where(rng.random() < 0.1, 4.0, 0.1)), x=1.0)
     assert judged(error(gamble).at_most(100)).verdict != "supported"
     assert judged(error(gamble).tends_to(0)).verdict != "supported"
+    assert judged(error(gamble).in_the_long_run().at_most(100)).verdict != "supported"
+    for steps in (20, 50, 1000):
+        for shift in (0, 1):
+            mean = sc.mean(gamble, lambda s, shift=shift: s.x**2 + shift).at(steps)
+            assert judged(mean.at_most(2)).verdict != "supported"
+            assert judged(mean.is_below(error(sgd(0.0, start=9.0, gamma=1e-4)).at(steps))).verdict != "supported"
+
+
+def test_a_sample_with_no_spread_refutes_only_once_it_is_large():
+    rare = sc.mean(sc.Process(lambda s, n, rng: setattr(s, "x", 1.0 * (rng.random() < 1e-4)), x=0.0), lambda s: s.x)
+    assert judged(rare.at(1).at_least(5e-5)).verdict != "refuted"
+    assert judged(rare.at_least(5e-5, steps=2)).verdict != "refuted"
+    assert judged(sc.mean(sgd(0.5), lambda s: 0 * s.x).at(1).at_least(0.1)).verdict == "refuted"
+
+
+def test_one_phase_of_a_cycle_is_not_a_limit():
+    cyclic = sc.Process(lambda s, n, rng: setattr(s, "x", (-1) ** n + 0.1 * rng.standard_normal()), x=0.0)
+    assert judged(sc.probability(cyclic, lambda s: s.x > 0).at_least(0.9)).verdict != "supported"
+    assert judged(sc.distribution(cyclic, lambda s: s.x).tends_to(stats.norm(1, 0.1))).verdict != "supported"
+
+
+def test_a_decay_towards_a_floor_is_not_convergence():
+    biased = sgd(0.5, noise=lambda rng: rng.normal(0.07))
+    assert judged(sc.almost_surely(biased, lambda s: s.x).tends_to(0)).verdict != "supported"
+    assert judged(error(biased).tends_to(0)).verdict != "supported"
+    slow = sc.Process(lambda s, n, rng: setattr(s, "x", s.x - 0.3 * (s.x - 0.01) / n), x=1.0)
+    assert judged(sc.mean(slow, lambda s: s.x).tends_to(0)).verdict != "supported"
 
 
 @pytest.mark.parametrize(
@@ -163,6 +191,25 @@ def test_a_metric_cannot_change_the_run():
         s.x = 0.0
 
     assert "Only the step may change the state" in sc.check(sc.mean(sgd(0.5), meddles).is_O(1)).reason
+
+
+@pytest.mark.parametrize(
+    ("law", "message"),
+    [
+        (lambda: error(sc.Process(lambda s, n, rng: s.x - rng.normal(), x=0.0)).is_O(1), "Assign a field"),
+        (lambda: error(sc.Process(lambda s, n, rng: sc.when(n > 1, lambda: s.x + 1), x=0.0)).is_O(1), "Assign a field"),
+        (lambda: error(sc.Process(lambda s, rng, n: None, x=0.0)).is_O(1), "step(s, n, rng)"),
+        (lambda: error(sgd(0.5, start=lambda rng: np.random.random())).is_O(1), "Draw from its `rng`"),
+        (lambda: sc.probability(sgd(0.5), lambda s: s.x).at(5).at_least(0.9), "an event is a condition"),
+        (lambda: sc.mean(sgd(0.5), lambda x: x @ x).is_O(1), "Name a field"),
+        (lambda: sc.mean(sgd(0.5), lambda s: np.sum(s.x, where=True)).is_O(1), "np.sum with where cannot"),
+        (lambda: error(sgd(0.5)).is_O(1 / np.sqrt(sc.n)), "sympy.sqrt"),
+        (lambda: sc.every_step(sgd(0.5), lambda s: s.x).holds(), "before, after, n"),
+    ],
+)
+def test_a_newcomers_mistake_is_an_error_with_a_remedy(law, message):
+    outcome = sc.check(sc.claim("mistake")(law))
+    assert outcome.verdict == "error" and message in outcome.reason
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import stochcheck as sc
 from stochcheck.report.export import export
 from stochcheck.report.maths import mathml
-from stochcheck.report.page import write_report
+from stochcheck.report.page import publish, write_page
 from stochcheck.results import Results
 from stochcheck.runner.checking import Checker, describe
 from stochcheck.runner.discovery import find
@@ -46,7 +46,7 @@ def results():
 
 
 def test_results_are_strict_json_and_come_back_whole(results, tmp_path):
-    write_report(results, tmp_path)
+    publish(results, tmp_path)
     json.loads((tmp_path / "results.json").read_bytes(), parse_constant=pytest.fail)
     assert Results.load(tmp_path / "results.json").to_json() == results.to_json()
 
@@ -115,7 +115,7 @@ def test_in_a_browser(results, tmp_path):
     if not browser:
         pytest.skip("there is no chromium on the PATH")
     playwright = pytest.importorskip("playwright.sync_api")
-    address, events = write_report(results, tmp_path).as_uri(), []
+    address, events = write_page(results, tmp_path).as_uri(), []
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=browser).new_page(viewport={"width": 390, "height": 800})
         for event in ("console", "pageerror", "request"):

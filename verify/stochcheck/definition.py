@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -128,6 +129,9 @@ def claim(
         made = Claim(id, function, statement, source, listed, verdict, reconstructed, numbered, correction, note)
         for instance in listed:
             made.require_known(instance, "an instance")
+        # Kept in the module, so that a claim is not lost when a later function takes its name, as in a loop.
+        if (caller := sys._getframe(1)).f_locals is caller.f_globals:
+            caller.f_globals.setdefault("_stochcheck_claims", []).append(made)
         return made
 
     return define

@@ -14,6 +14,14 @@ _HARNESS = str(Path(__file__).parent / "_")[:-1]
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
+_IN_SYMPY = "sc.n is a sympy symbol. Write sympy.sqrt(sc.n) or sympy.log(sc.n); a single number needs a plain bound."
+_REMEDIES = {  # for other libraries' errors that a newcomer's usual mistakes lead to
+    "loop of ufunc does not support argument": _IN_SYMPY,
+    "Cannot convert expression to float": _IN_SYMPY,
+    "attempted relative import": "Give the folder an __init__.py and a name of its own, or drop the dot.",
+}
+
+
 class StochcheckError(Exception):
     """A call that cannot be carried out as written."""
 
@@ -43,6 +51,7 @@ def user_line(frames: Iterable[tuple[FrameType, int]] | None = None) -> str:
     """The user's file, line and code: the first such frame, going outwards from the caller by default."""
     places = [(frame.f_code.co_filename, line) for frame, line in frames or traceback.walk_stack(None)]
     outside = [place for place in places if not place[0].startswith((_HARNESS, "<lambdify", "<frozen"))]
+    outside.sort(key=lambda place: place[0] == "<string>")  # most often a dataclass's generated code
     own = [place for place in outside if not place[0].startswith(_LIBRARIES)]
     # An installed plugin lives among the libraries, and is still the user's code.
     plugins = [place for place in outside if not {"numpy", "scipy", "sympy"} & set(Path(place[0]).parts)]
@@ -68,6 +77,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, StepError):
         return str(error)
     text = str(error) if isinstance(error, StochcheckError) else f"{type(error).__name__}: {error}"
+    text += "".join(f"\n  {remedy}" for symptom, remedy in _REMEDIES.items() if symptom in text)
     frames = list(traceback.walk_tb(error.__traceback__))[::-1]
     where = user_line(frames) if frames else "unknown line"
     return text if where == "unknown line" or isinstance(error, SyntaxError) else f"{text}\n  at {where}"

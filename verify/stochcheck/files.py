@@ -4,10 +4,15 @@ import contextlib
 import hashlib
 import os
 import re
+import sys
+import tempfile
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+
+from stochcheck.errors import StochcheckError
 
 CACHE_LIMIT = 512 * 2**20  # bytes
 _SHELVES = ("kernels", "results")
@@ -22,6 +27,28 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def writing(folder: Path, option: str = "--out") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StochcheckError(f"cannot write to {folder}: {error.strerror}. Choose another with {option}") from None
+
+
+def require_writable(folder: Path, option: str = "--out") -> None:
+    """Find out before the work, not after it."""
+    with writing(folder, option):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def spare_foreign(path: Path) -> None:
+    """A file of this name that we did not write is somebody's work, so it is renamed and not replaced."""
+    if path.is_file() and (content := path.read_bytes()) and b"stochcheck" not in content:
+        kept = path.replace(path.with_stem(f"{path.stem}-{hashlib.sha256(content).hexdigest()[:8]}"))
+        print(f"stochcheck: {path} was not a report, so it is kept as {kept}", file=sys.stderr)
 
 
 def cache_folder() -> Path:

@@ -37,6 +37,11 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "stochcheck: a stochcheck claim, or one of its controls")
     config.addinivalue_line("markers", "stochcheck_control: a false twin of a claim, which must be refuted")
     config.stash[_SEEN] = {}
+    if config.option.stochcheck_seed < 0:
+        raise pytest.UsageError("--stochcheck-seed must be 0 or more")
+    for path in config.getini("stochcheck_paths"):
+        if not path.exists():
+            raise pytest.UsageError(f"stochcheck_paths names {path}, which does not exist")
     if config.args_source != pytest.Config.ArgsSource.ARGS:
         visited = [(config.invocation_params.dir / each).resolve() for each in config.args]
         paths = [path.resolve() for path in config.getini("stochcheck_paths")]
@@ -65,7 +70,8 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[
 class ClaimFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from stochcheck.errors import explain
-        from stochcheck.runner.discovery import claims_in, load_file
+        from stochcheck.runner.discovery import claims_in
+        from stochcheck.runner.loading import load_file
 
         try:
             module = load_file(self.path)
@@ -147,9 +153,22 @@ class _Reporter:
     """Joins each claim with its controls, whichever workers ran them."""
 
     def __init__(self, config: pytest.Config) -> None:
+        from stochcheck.errors import StochcheckError
+        from stochcheck.files import require_writable
+
         self._folder = config.invocation_params.dir / config.option.stochcheck_report
         self._provenance = _settings(config).provenance()
         self._parts: list[str] = []
+        self._problems: list[str] = []
+        self._outcome = ""
+        try:
+            require_writable(self._folder, "--stochcheck-report")
+        except StochcheckError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._problems.append(f"cannot load {report.nodeid}: {report.longreprtext[-500:]}")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "stochcheck"):
@@ -158,7 +177,7 @@ class _Reporter:
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         import msgspec
 
-        from stochcheck.report.page import write_report
+        from stochcheck.report.page import publish
         from stochcheck.results import ClaimResult, Results
 
         parts = [msgspec.json.decode(part, type=ClaimResult) for part in self._parts]
@@ -172,7 +191,8 @@ class _Reporter:
             if claim.instances
         ]
         partial = exitstatus == pytest.ExitCode.INTERRUPTED
-        write_report(Results(claims=claims, provenance=self._provenance, partial=partial), self._folder)
+        results = Results(claims=claims, provenance=self._provenance, partial=partial, problems=self._problems)
+        self._outcome = publish(results, self._folder)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        terminalreporter.write_sep("-", f"stochcheck report: {self._folder / 'index.html'}")
+        terminalreporter.write_sep("-", f"stochcheck: {self._outcome}")

@@ -9,6 +9,7 @@ import z3
 from sympy.core.relational import Relational
 
 from stochcheck.algebra.facts import Fact
+from stochcheck.algebra.growth import nothing_can_cancel
 from stochcheck.algebra.limits import attempt
 from stochcheck.algebra.sequences import ForAll, SequenceStatement, alternates
 from stochcheck.algebra.solver import Problem, canonical
@@ -46,6 +47,7 @@ def prove_by_induction(goal: Any, given: Sequence[Any], using: Sequence[Fact], i
     The facts are taken at the index, for the step beyond it.
     """
     first = 1 if index.is_positive else 0
+    given = [_at_index(each, index) for each in given]
     universal, plain = ([each for each in given if isinstance(each, ForAll) == wanted] for wanted in (True, False))
     at_first = [_unrolled(each.subs(index, first)) for each in _instances(given)]
     base = prove(_unrolled(goal.subs(index, first)), at_first)
@@ -58,6 +60,14 @@ def prove_by_induction(goal: Any, given: Sequence[Any], using: Sequence[Fact], i
             False, obstacle=f"the induction step fails, which refutes the proof and not the lemma: {step.obstacle}"
         )
     return Attempt(True, list(dict.fromkeys([f"induction on {index}", *base.rests_on, *step.rests_on])))
+
+
+def _at_index(hypothesis: Any, index: Any) -> Any:
+    """A hypothesis for every k is one for every value of the induction's index."""
+    alike = isinstance(hypothesis, ForAll) and hypothesis.args[1].assumptions0 == index.assumptions0
+    if alike and not hypothesis.has(index):
+        return hypothesis.xreplace({hypothesis.args[1]: index})
+    return hypothesis
 
 
 def _unrolled(statement: Any) -> Any:
@@ -148,10 +158,25 @@ def _entails(goal: Any, given: Sequence[Any]) -> Attempt:
         return Attempt(True, [*methods, *sorted(problem.reductions), "z3"])
     hint = problem.solution() if answer == z3.sat else {}
     allows_equality = isinstance(goal, Relational) and goal.rel_op in ("==", "<=", ">=")
-    if allows_equality and attempt(lambda: sympy.simplify(canonical(goal.lhs - goal.rhs))) == 0:
+    # simplify would take a limit for generic parameters.
+    if (
+        allows_equality
+        and not goal.has(sympy.Limit)
+        and attempt(lambda: sympy.simplify(canonical(goal.lhs - goal.rhs))) == 0
+    ):
         return Attempt(True, [*methods, "sympy's simplification"])
     obstacle = "it does not follow by polynomial reasoning" if answer == z3.sat else "z3 reached its limit"
+    if goal.has(SequenceStatement, sympy.Limit):
+        obstacle = "its limit was not found for all values of its symbols. Declare their signs, as with positive=True"
     return Attempt(False, obstacle=obstacle, hint=hint)
+
+
+def _worth_closing(part: Any) -> bool:
+    if isinstance(part, sympy.Limit):
+        return nothing_can_cancel(*part.args[:2])
+    if isinstance(part, sympy.Sum) and part.atoms(sympy.core.function.AppliedUndef):
+        return bool(part.function.is_Add)  # a sum over an unknown sequence closes only if it telescopes
+    return True
 
 
 def evaluated(statement: Any) -> tuple[Any, list[str]]:
@@ -164,10 +189,8 @@ def evaluated(statement: Any) -> tuple[Any, list[str]]:
         (sympy.Sum, "sums"),
     ):
         for part in sorted(statement.atoms(kind), key=sympy.default_sort_key):
-            closed = None if kind is sympy.Sum and part.atoms(sympy.core.function.AppliedUndef) else attempt(part.doit)
-            if closed is not None and not closed.has(
-                kind, sympy.Piecewise, sympy.AccumBounds, sympy.harmonic, sympy.zeta
-            ):
+            closed = attempt(part.doit) if _worth_closing(part) else None
+            if closed is not None and not closed.has(kind, sympy.AccumBounds, sympy.harmonic, sympy.zeta):
                 statement = statement.xreplace({part: closed})
                 methods.append(f"sympy's {name}")
     for part in statement.atoms(SequenceStatement):

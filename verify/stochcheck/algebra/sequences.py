@@ -5,6 +5,8 @@ from typing import Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from stochcheck.algebra.growth import Order, limit_of, order_of
+
 
 def alternates(expression: Any, index: Any) -> bool:
     return any(power.base == -1 and power.exp.has(index) for power in expression.atoms(sympy.Pow))
@@ -27,27 +29,23 @@ class SequenceStatement(Boolean):
         term, index = self.args[:2]
         return [term.subs(index, 2 * index + parity) for parity in (0, 1)] if alternates(term, index) else [term]
 
-    def limits(self) -> list[Any] | None:
-        real = sympy.Dummy(positive=True)
-        found = [sympy.limit(term.subs(self.args[1], real), real, sympy.oo) for term in self.by_parity()]
-        undecided = (sympy.Limit, sympy.AccumBounds, sympy.nan, sympy.zoo, sympy.sign)
-        return (
-            None
-            if any(each.has(*undecided) or (each.has(sympy.oo, -sympy.oo) and not each.is_number) for each in found)
-            else found
-        )
-
     def reduced(self) -> Any:
         """An equivalent plain condition, or None."""
+        conditions = [self._condition(term, order_of(term, self.args[1])) for term in self.by_parity()]
+        return None if None in conditions else sympy.And(*conditions)
+
+    def _condition(self, term: Any, order: Order | None) -> Any:
         raise NotImplementedError
 
 
 class TendsTo(SequenceStatement):
-    rests_on = "sympy's limits"
+    rests_on = "orders of growth and sympy's limits"
 
-    def reduced(self) -> Any:
-        limits = self.limits()
-        return limits and sympy.And(*(sympy.Eq(limit, self.args[2]) for limit in limits))
+    def _condition(self, term: Any, order: Order | None) -> Any:
+        if order and self.args[2] == 0:
+            return order.below(0, order.logs < 0)
+        limit = limit_of(term, self.args[1])
+        return None if limit is None else sympy.Eq(limit, self.args[2])
 
     def _latex(self, printer: Any) -> str:
         term, index, limit = map(printer._print, self.args)
@@ -55,43 +53,26 @@ class TendsTo(SequenceStatement):
 
 
 class StaysBounded(SequenceStatement):
-    rests_on = "sympy's limits"
+    rests_on = "orders of growth and sympy's limits"
 
-    def reduced(self) -> Any:
-        limits = self.limits()
-        return limits and sympy.sympify(not any(limit.has(sympy.oo, -sympy.oo) for limit in limits))
+    def _condition(self, term: Any, order: Order | None) -> Any:
+        if order:
+            return order.below(0, order.logs <= 0)
+        limit = limit_of(term, self.args[1])
+        return None if limit is None else sympy.sympify(not limit.is_infinite)
 
     def _latex(self, printer: Any) -> str:
         return rf"{printer._print(self.args[0])} = O(1)"
 
 
 class Summable(SequenceStatement):
-    rests_on = "the test for Σ n^a log^b n"
+    rests_on = "the test for Σ cⁿ nᵃ logᵇ n"
 
-    def reduced(self) -> Any:
-        conditions = [_summable(sympy.factor(term), self.args[1]) for term in self.by_parity()]
-        return None if None in conditions else sympy.And(*conditions)
+    def _condition(self, term: Any, order: Order | None) -> Any:
+        return order and order.below(-1, order.logs < -1)
 
     def _latex(self, printer: Any) -> str:
         return rf"\sum_{{{printer._print(self.args[1])}}} \left|{printer._print(self.args[0])}\right| < \infty"
-
-
-def _summable(term: Any, index: Any) -> Any:
-    """For a product of powers of polynomials and of log n."""
-    power, logs, nonzero = sympy.S.Zero, sympy.S.Zero, sympy.true
-    for factor in sympy.Mul.make_args(sympy.powdenest(sympy.expand_power_base(term))):
-        base, exponent = factor.as_base_exp()
-        if not factor.has(index):
-            nonzero &= sympy.Ne(factor, 0)
-        elif exponent.has(index):
-            return None
-        elif base == sympy.log(index):
-            logs += exponent
-        elif base.is_polynomial(index) and sympy.LC(base, index).is_positive:
-            power += exponent * sympy.degree(base, index)
-        else:
-            return None
-    return ~nonzero | (power < -1) | (sympy.Eq(power, -1) & (logs < -1))
 
 
 class ForAll(SequenceStatement):

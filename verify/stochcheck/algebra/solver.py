@@ -100,6 +100,9 @@ class Problem:
         if isinstance(expression, sympy.Max | sympy.Min):
             a, b = self._number(expression.args[0]), self._number(expression.func(*expression.args[1:]))
             return z3.If(a >= b if isinstance(expression, sympy.Max) else a <= b, a, b)
+        if isinstance(expression, sympy.Piecewise) and expression.args[-1].cond is sympy.true:
+            (value, condition), *rest = expression.args
+            return z3.If(self._condition(condition), self._number(value), self._number(sympy.Piecewise(*rest)))
         return self._variable(expression, expression)
 
     def _variable(self, key: Any, meaning: Any = None) -> Any:

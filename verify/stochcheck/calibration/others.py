@@ -142,6 +142,7 @@ def cases() -> dict[str, tuple[bool, Law]]:
         "limit: 25% off": (False, variance.tends_to(1.25 / 3)),
         "limit: zero": (True, mean(sgd(0.3), square).tends_to(0)),
         "limit: a noise floor": (False, mean(sgd(0.0, gamma=0.01), square).tends_to(0)),
+        "limit: a small bias": (False, mean(sgd(0.5, lambda rng: rng.normal(0.1)), square).tends_to(0)),
         "almost surely: t₃ noise, p = 0.45": (True, almost_surely(sgd(0.45, student), size).tends_to(0)),
         "almost surely: Gaussian noise, p = 0.25": (True, almost_surely(sgd(0.25), size).tends_to(0)),
         "almost surely: t₃ noise, p = 0.1": (False, almost_surely(sgd(0.1, student), size).tends_to(0)),

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import ast
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
-from fractions import Fraction
-from numbers import Real
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from stochcheck.errors import StochcheckError, near_matches
+from stochcheck import files
+from stochcheck.errors import StochcheckError
 
 if TYPE_CHECKING:
-    from stochcheck.definition import Claim
     from stochcheck.results import Results
 
 seed_option = click.option(
@@ -50,48 +46,9 @@ class Group(click.Group):
         except StochcheckError as error:
             click.echo(f"stochcheck: {error}", err=True)
             sys.exit(2)
-
-
-def parse_value(text: str) -> Any:
-    with suppress(ValueError, SyntaxError):
-        return ast.literal_eval(text)
-    with suppress(ValueError, ZeroDivisionError):
-        return float(Fraction(text)) if "/" in text else float(text)
-    return text
-
-
-def parse_overrides(
-    assignments: Sequence[str], claims: Sequence[Claim], parse: Callable[[str], Any] = parse_value
-) -> dict[str, Any]:
-    overrides = {}
-    for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals or not text:
-            raise StochcheckError(f"expected NAME=VALUE, as in p=0.75, not {assignment!r}")
-        takers = [claim for claim in claims if claim.takes(name)]
-        if not takers:
-            known = {parameter for claim in claims for parameter in claim.parameters}
-            raise StochcheckError(f"no chosen claim has a parameter {name!r}. {near_matches(name, known)}")
-        overrides[name] = value = parse(text)
-        usual = [(claim.defaults | dict(instance)).get(name) for claim in takers for instance in claim.instances]
-        if parse is parse_value and not isinstance(value, Real) and all(isinstance(each, Real) for each in usual):
-            raise StochcheckError(f"{name} is a number, such as {usual[0]}, not {text!r}")
-    return overrides
-
-
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StochcheckError(f"cannot write to {folder}: {error.strerror}. Choose another folder with --out") from None
-
-
-def require_writable(folder: Path) -> None:
-    """Find out before the work, not after it."""
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        except KeyboardInterrupt:
+            click.echo("stochcheck: interrupted", err=True)
+            sys.exit(130)
 
 
 @contextmanager
@@ -102,13 +59,12 @@ def quiet_stdout(as_json: bool) -> Iterator[None]:
 
 
 def publish(results: Results, out: Path, as_json: bool) -> None:
-    from stochcheck.report.page import write_report
+    from stochcheck.report import page
 
     if as_json:
         click.echo(results.to_json())
-    with writing(out):
-        page = write_report(results, out)
-    click.echo(f"Report: {page}", err=as_json)
+    with files.writing(out):
+        click.echo(page.publish(results, out), err=as_json)
 
 
 @contextmanager

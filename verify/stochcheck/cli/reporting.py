@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stochcheck.cli import common
+from stochcheck import files
 
 
 @click.command()
@@ -25,9 +25,10 @@ def report(results_file: Path, out: Path | None, formats: tuple[str, ...]) -> No
     from stochcheck.report.page import write_page
     from stochcheck.results import Results
 
-    results_file = results_file / "results.json" if results_file.is_dir() else results_file
+    if results_file.is_dir() or results_file.suffix == ".html":
+        results_file = (results_file if results_file.is_dir() else results_file.parent) / "results.json"
     results, out = Results.load(results_file), out or results_file.parent
-    with common.writing(out):
+    with files.writing(out):
         click.echo(f"Report: {write_page(results, out)}")
         for kind in formats:
             click.echo(f"{kind}: {export(results, out, kind)}")

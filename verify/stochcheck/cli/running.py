@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from stochcheck.cli import common
+from stochcheck import files
+from stochcheck.cli import common, values
 
 _FEW_CLAIMS = 3  # up to this many are shown in full
 
@@ -50,8 +51,9 @@ def run(
         claims = list(found.claims.values())
         if not claims:
             sys.exit(2)
-        settings = Settings(seed, profile, common.parse_overrides(assignments, claims), cluster, cache=not no_cache)
-        common.require_writable(out)
+        overrides = values.assigned(assignments, claims, values.single)
+        settings = Settings(seed, profile, overrides, cluster, cache=not no_cache)
+        files.require_writable(out)
         results = Results(claims=[], provenance=settings.provenance(), problems=found.problems + found.skipped)
         try:
             with common.progress(len(claims)) as show:

@@ -14,6 +14,7 @@ import numpy as np
 
 from stochcheck.engine.control import takes, when
 from stochcheck.engine.process import Process
+from stochcheck.engine.tracing.state import for_its_effect
 from stochcheck.engine.tracing.traced import Traced
 from stochcheck.errors import StochcheckError, near_matches
 
@@ -24,6 +25,13 @@ _EARLY = 20 * _STRIDE
 
 def measure(metric: Metric, s: Any, n: Any) -> Any:
     return metric(s, n) if takes(metric, 2) else metric(s)
+
+
+def happens(event: Metric, s: Any, n: Any) -> Any:
+    outcome = measure(event, s, n)
+    if np.dtype(getattr(outcome, "dtype", type(outcome))).kind == "f":
+        raise StochcheckError("an event is a condition, as in `lambda s: s.x > 0`, and this one gives a number")
+    return outcome != 0
 
 
 def unless_lost(value: Any, s: Any) -> Any:
@@ -121,7 +129,7 @@ class FirstTime(Probe):
     start = math.inf
 
     def update(self, kept: Any, before: Any, after: Any, n: Any) -> Any:
-        now = np.logical_and(kept == math.inf, measure(self.event, after, n))
+        now = np.logical_and(kept == math.inf, happens(self.event, after, n))
         return np.where(now, measure(self.clock, after, n), kept)[()]
 
     def report(self, kept: Any, s: Any, n: Any) -> Any:
@@ -134,6 +142,11 @@ class ReadOnly:
     def __init__(self, s: Any, names: list[str]) -> None:
         vars(self).update({name: getattr(s, name) for name in names})
         vars(self).update({name: value.copy() for name, value in vars(self).items() if np.ndim(value)})
+
+    def __array__(self, *args: Any, **options: Any) -> Any:
+        raise StochcheckError("a metric or event is given the whole state. Name a field, as in `lambda s: s.x @ s.x`")
+
+    __matmul__ = __pow__ = __mul__ = __sub__ = __abs__ = __getitem__ = __lt__ = __gt__ = __array__
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"s has no field {name!r}. {near_matches(name, vars(self))}")
@@ -169,7 +182,7 @@ class Probed:
 
     def _step(self, s: Any, n: Any, rng: Any) -> None:
         before = self._view(s) if any(probe.looks_back for probe in self.probes.values()) else None
-        self.process.step(s, n, rng)
+        for_its_effect(lambda: self.process.step(s, n, rng), "the step", self.process.where)
         for name, probe in self.probes.items():
 
             def update(field: str = f"_kept_{name}", probe: Probe = probe) -> None:

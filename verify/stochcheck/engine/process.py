@@ -34,7 +34,8 @@ class Process:
 
     def __init__(self, step: Step, /, **fields: Any) -> None:
         try:
-            inspect.signature(step).bind("s", "n", "rng")
+            if inspect.signature(step).bind("s", "n", "rng").arguments.get("rng", "rng") != "rng":
+                raise TypeError
         except TypeError:
             raise StochcheckError("sc.Process needs a function step(s, n, rng) as its first argument") from None
         if not fields:
@@ -45,6 +46,9 @@ class Process:
         self.fields = {name: start if callable(start) else _as_field(name, start) for name, start in fields.items()}
         self.random_fields = {name for name, start in fields.items() if callable(start)}
         self.example = self.fields | self._draw_start(np.random.default_rng(0))
+        for name, again in self._draw_start(np.random.default_rng(0)).items():
+            if again.tobytes() != self.example[name].tobytes():
+                raise StochcheckError(f"the start of {name} differs under the same seed. Draw from its `rng` alone")
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name}: {start.shape}" for name, start in self.example.items())

@@ -46,6 +46,8 @@ class Bound(Law):
         horizons = tuple(each for each in doubling(2**6, 2**26, 4) if each >= 4 * self._start)
         self.schedule = Schedule.fixed(last[0]) if last else Schedule(doubling(1024, 2**19), horizons, horizons[0])
 
+    cacheable = property(lambda self: isinstance(self._bound, Envelope))
+
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")
         kept, evidence = self._observed.survivors(samples[0], self._open_ended)
@@ -80,7 +82,8 @@ class Bound(Law):
         )
         there = f"at n = {n[worst]:,} the mean is {mean[worst]:.4g} against {bound[worst]:.4g}"
         if broken.any():
-            return evidence.but(witness={"n": str(n[worst])}).refuted(f"{there}, so not {self._relation} it")
+            found = evidence.but(witness={"n": str(n[worst])})
+            return found.refuted(f"{there}, so not {self._relation} it", health.varied(values[broken]))
         evidence = evidence.checked(health.finite(n, values))
         if healthy(evidence) and end < min(len(n), _FEWEST_CHECKPOINTS):
             return evidence.inconclusive(

@@ -102,7 +102,7 @@ class Ordering(Law):
         seen = ", ".join(f"{name} gives {value:.4g}" for name, value in zip(names, values, strict=True))
         seen += f"; {evidence.quantity} lies in [{low[worst]:.3g}, {high[worst]:.3g}]"
         if np.all(values > 0) and np.inf > values[-1] > 2 * values[0]:
-            seen += f", and the last is {values[-1] / values[0]:,.1f} times the first"
+            seen += f", and the last is {values[-1] / values[0]:,.4g} times the first"
         if np.all(high < 0):  # a value that is still censored is worth a longer look, to report it
             held = evidence.supported(seen)
             return held if np.isfinite(values).all() else held.but(wants="steps")

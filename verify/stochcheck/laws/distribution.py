@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from stochcheck.engine.probes import At, Metric
+from stochcheck.engine.probes import At, Metric, Probe
 from stochcheck.engine.sampling import Samples, Source
 from stochcheck.errors import StochcheckError
 from stochcheck.laws import health, memory
-from stochcheck.laws.law import Law, Schedule, doubling, require_scalar
+from stochcheck.laws.law import PHASES, Law, Schedule, doubling, require_scalar
 from stochcheck.laws.observable import Observable, healthy
 from stochcheck.stats import intervals
 from stochcheck.verdict import Evidence, Figure, Series
@@ -47,7 +47,11 @@ class LimitDistribution(Law):
                 "the limit must be a continuous distribution with a cdf, such as scipy.stats.norm(0, 1)"
             )
         self._observed, self._limit = observed, limit
-        self.recordings = [observed.recording({"value": At(observed.metric)}, dense=0, twin_metric=observed.metric)]
+        probes: dict[str, Probe] = {"value": At(observed.metric)}
+        also = self.schedule.out_of_phase
+        self.recordings = [observed.recording(probes, dense=0, also=also, twin_metric=observed.metric)]
+
+    cacheable = property(lambda self: type(getattr(self._limit, "dist", self._limit)).__module__.startswith("scipy."))
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")
@@ -56,6 +60,7 @@ class LimitDistribution(Law):
         if not healthy(evidence):
             return evidence.blocked()
         rows = np.searchsorted(kept.n, [kept.steps // 64, kept.steps // 4, kept.steps])
+        rows = np.append(rows, np.arange(-PHASES, -1))
         shares = self._limit.cdf(kept["value"][rows])
         scores = np.clip(special.ndtri(shares), -_CLIP, _CLIP)  # standard normal, if the claim is exact
         features = np.concatenate([np.stack([scores, scores**2 - 1], 2), (shares[..., None] < _LEVELS) - _LEVELS], 2)
@@ -71,13 +76,16 @@ class LimitDistribution(Law):
             interval=(float(low[2, worst]), float(high[2, worst])),
             resolution="a shift of 0.05 standard deviations, 4% in the variance, or 0.02 in probability",
             slack=float(1 - abs(gap[2, worst]) / tolerances[worst]),
-            figures=[_figure(scores, kept.n[rows])],
+            figures=[_figure(scores[:3], kept.n[rows])],
         )
         seen = f"{name} is off by {gap[2, worst]:.3g} [{low[2, worst]:.3g}, {high[2, worst]:.3g}]"
         if stuck.any():
             relaxed = memory.relaxed(kept, kept.steps)
             return evidence.refuted(f"{seen}, and has not shrunk since step {kept.n[rows[0]]:,}", relaxed)
-        if np.all(most[1:] <= tolerances):
+        if np.all(most[1:3] <= tolerances):
+            if np.any(away := np.any(least[3:] > tolerances, 1)):
+                cycling = f"it fits at step {kept.steps:,} but not at step {kept.n[rows[3:]][away][-1]:,}"
+                return evidence.inconclusive(cycling, "If the process cycles, make each step a whole cycle.")
             return evidence.supported(f"every discrepancy is within tolerance; at worst, {seen}")
         shrinking = np.any((least[1] > tolerances / 2) & (0.9 * least[0] > most[2]))
         wants: Any = "steps" if shrinking else "runs"

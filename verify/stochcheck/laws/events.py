@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stochcheck.engine.probes import FirstTime, Metric, measure
+from stochcheck.engine.probes import FirstTime, Metric, happens
 from stochcheck.verdict import Health
 
 
@@ -18,7 +18,7 @@ class PathEvent:
     @property
     def probe(self) -> FirstTime:
         if self.always:
-            return FirstTime(lambda s, n: np.logical_not(measure(self.condition, s, n)))
+            return FirstTime(lambda s, n: np.logical_not(happens(self.condition, s, n)))
         return FirstTime(self.condition)
 
     def holds(self, first_times: np.ndarray) -> np.ndarray:

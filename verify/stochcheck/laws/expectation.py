@@ -113,9 +113,11 @@ class MeanAt(Quantity):
         values, evidence = self.paths(samples)
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
-        evidence = evidence.checked(health.light_tails(values[-1:]))
+        unseen, bounded = health.unseen(samples[0].n, values)
+        evidence = evidence.checked(bounded, health.light_tails(values[-1:]))
         evidence = evidence.but(figures=[means_figure("The mean", mean_series("mean", samples[0].n, values, alpha))])
-        return Estimate(*(float(each[0]) for each in intervals.mean(values[-1:], alpha)), evidence)  # type: ignore[call-arg, arg-type]
+        centre, low, high = (float(each[0]) for each in intervals.mean(values[-1:], alpha))
+        return Estimate(centre, low - unseen, high + unseen, evidence, doubts=(health.varied(values[-1]),))
 
 
 class LongRunMean(Quantity):
@@ -140,8 +142,10 @@ class LongRunMean(Quantity):
         centre, low, high = intervals.mean(np.stack([late, late - early]), alpha)
         drift = abs(centre[1]) if low[1] > 0 or high[1] < 0 else 0.0
         forgotten = memory.forgotten(kept, kept.steps)
-        evidence = evidence.checked(health.light_tails(late[None]), forgotten)
+        unseen, bounded = health.unseen(kept.n, np.vstack([values[:-1], late]))
+        evidence, drift = evidence.checked(bounded, health.light_tails(late[None]), forgotten), drift + unseen
         evidence = evidence.but(
             figures=[means_figure("The mean over time", mean_series("mean", kept.n, values, alpha))]
         )
-        return Estimate(float(centre[0]), float(low[0] - drift), float(high[0] + drift), evidence, "steps")
+        doubts = (health.varied(late),)
+        return Estimate(float(centre[0]), float(low[0] - drift), float(high[0] + drift), evidence, "steps", doubts)

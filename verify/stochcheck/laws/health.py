@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from stochcheck.stats.curves import Curve, Statistic
+from stochcheck.stats.curves import Curve, Statistic, halves
 from stochcheck.stats.tails import effective_share, tail_index
 from stochcheck.verdict import Health
 
 ROUND_OFF = 1e-13  # of a curve's own scale
 _LEAST_SHARE = 0.1
 _LEAST_TAIL_INDEX = 2.0  # under this the metric has no variance, and its standard errors mean nothing
+_INDEX_FOR_A_MEAN = 1.2  # near 1 it has no mean either, and the sample's can be wrong by any factor
+_MANY_ALIKE = 2**16
+_STEADY = 0.97  # the share of its exponent that a decay must keep over two octaves
 
 
 def finite(n: np.ndarray, values: np.ndarray) -> Health:
@@ -54,7 +57,7 @@ def carried_by_many(values: np.ndarray) -> np.ndarray:
 
 def shrank_while_seen(n: np.ndarray, distances: np.ndarray) -> Health:
     """Under multiplicative noise every run seen can die out, while the mean grows in runs too rare to see."""
-    end, mean = int(np.argmin([*carried_by_many(distances), False])), distances.mean(1)
+    end, mean = _seen_until(distances), distances.mean(1)
     passed = end == len(n) or (end >= 4 and mean[end - 1] < mean[(end - 1) // 2])
     return Health(
         name="rare runs",
@@ -62,7 +65,42 @@ def shrank_while_seen(n: np.ndarray, distances: np.ndarray) -> Health:
         detail="the mean shrank for as long as many runs carried it"
         if passed
         else f"a few runs carry the mean from step {n[end]:,}, and it was not seen to shrink before that",
-        remedy="State the claim path by path, with sc.almost_surely.",
+        remedy="State the claim for a quantile or a probability, or path by path.",
+    )
+
+
+def _seen_until(distances: np.ndarray) -> int:
+    return int(np.argmin([*carried_by_many(distances), False]))
+
+
+def unseen(n: np.ndarray, values: np.ndarray) -> tuple[float, Health]:
+    """How much of the last mean may lie in runs too rare to see, and whether that can be bounded at all."""
+    distances = abs(values - np.median(values, 1, keepdims=True))
+    if not distances[-1].any():
+        # All runs have come to agree. The rest carry at most what they did when last seen, if that was shrinking.
+        sizes = distances + abs(np.median(values, 1, keepdims=True) - values[-1, 0]) * distances.any(1, keepdims=True)
+        end = _seen_until(sizes)
+        return float(sizes[end - 1].mean()) if end < len(n) else 0.0, shrank_while_seen(n, sizes)
+    index = tail_index(values[-1:])
+    return 0.0, Health(
+        name="rare runs",
+        passed=index >= _INDEX_FOR_A_MEAN,
+        detail="none seen" if index >= _INDEX_FOR_A_MEAN else "a few runs carry the mean, so it may be far larger",
+        remedy="State the claim for a quantile or a probability.",
+        wants="runs",
+    )
+
+
+def varied(values: np.ndarray) -> Health:
+    """Runs that are all alike give an interval of no width, which must not refute until many have been seen."""
+    runs = values.shape[-1]
+    passed = bool(runs == 1 or runs >= _MANY_ALIKE or np.ptp(values, axis=-1).any())
+    return Health(
+        name="spread",
+        passed=passed,
+        detail="enough to refute with" if passed else f"all {runs:,} runs are alike, and a rare one may differ",
+        remedy="Use more runs.",
+        wants="runs",
     )
 
 
@@ -110,4 +148,19 @@ def transient_dead(
         else "a transient may still set the decay, and noise is gaining on it",
         remedy="Start nearer the limit, or use a longer horizon.",
         wants="runs" if noisy else "steps",
+    )
+
+
+def steady_decay(curve: Curve, clock: np.ndarray) -> Health:
+    """A distance that is heading for a floor decays ever more slowly, long before it is seen to level off."""
+    before, after = (curve[part].decay(clock[part]) for part in halves(clock))
+    passed = (before * _STEADY - after).low(2.5) <= 0
+    return Health(
+        name="floor",
+        passed=bool(passed),
+        detail="the decay is not slowing"
+        if passed
+        else f"the exponent has slowed from {before.value:.3f} to {after.value:.3f}, as it would above a floor",
+        remedy="Use a longer horizon, or start nearer the limit.",
+        wants="steps",
     )

@@ -10,6 +10,8 @@ from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError
 from stochcheck.verdict import Evidence, Figure
 
+PHASES = 5  # the last few checkpoints, which tell a limit from one phase of a cycle
+
 
 def doubling(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
     return (first, *doubling(first * factor, last, factor)) if first <= last else ()
@@ -27,6 +29,11 @@ class Schedule:
     first_steps: int = 2**16
     prescribed: bool = False  # an experiment's own size: one look, as large as ten times the cap allows
 
+    @property
+    def out_of_phase(self) -> tuple[int, ...]:
+        """The step before each horizon: in a cycle of any length, it falls in another phase."""
+        return tuple(horizon - 1 for horizon in self.steps)
+
     @classmethod
     def fixed(cls, steps: int, runs: tuple[int, ...] = doubling(256, 2**20)) -> "Schedule":
         return cls(runs, (steps,), steps)
@@ -38,6 +45,11 @@ class Law(ABC):
     recordings: Sequence[Recording] = ()
     schedule = Schedule()
     illustrations: tuple[Callable[[], Figure], ...] = ()
+
+    @property
+    def cacheable(self) -> bool:
+        """Not if judging calls a user's Python, which may read a file that the cache's key cannot know of."""
+        return type(self).__module__.startswith("stochcheck.")
 
     def showing(self, *figures: Callable[[], Figure]) -> Self:
         """The same law, with more figures in the report. Each is a function, called once the verdict is in."""

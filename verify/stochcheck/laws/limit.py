@@ -119,7 +119,7 @@ class Limit(Law):
         seen += f" [{trend.low:.3f}, {trend.high:.3f}]"
         if trend.low > SHRINKS:
             transient = health.transient_dead(along[window][late], curve[late], clock[late], trend.late, LEVEL)
-            return evidence.supported(seen, transient)
+            return evidence.supported(seen, transient, health.steady_decay(curve[late], clock[late]))
         if levels_off(trend, z):
             decay = min(trend.whole, trend.late, key=lambda each: each.high(z))
             evidence = evidence.but(estimate=decay.value, interval=(decay.low(z), decay.high(z)))

@@ -113,13 +113,14 @@ class Pathwise(Law):
             if trend.low > MARGIN and fringe.high(z) > 0:
                 half = slice(len(n) // 2, None)
                 transient = health.transient_dead(peaks[half], curve[half], clock[half], trend.late, 0.0)
-                return evidence.supported(seen, _none_left_behind(peaks, typical), transient)
+                steady = health.steady_decay(Curve.of_quantile(typical, level)[half], clock[half])
+                return evidence.supported(seen, _none_left_behind(peaks, typical), transient, steady)
         elif trend.low > -MARGIN and fringe.high(z) > -MARGIN:
             bounded = evidence.but(resolution=f"growth like n^{MARGIN}, or {rare:.1%} of runs that run away")
             return bounded.supported(seen, _none_run_away(peaks, typical))
         wants: Any = "steps" if trend.drift > MARGIN or trend.noise < MARGIN / 3 else "runs"
         return evidence.inconclusive(
-            f"{seen}: too slow a change to call", f"Use more {wants}, or faster-shrinking steps.", wants
+            f"{seen}: neither shrinking nor growing clearly", f"Use more {wants}, or faster-shrinking steps.", wants
         )
 
 

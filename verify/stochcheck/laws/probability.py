@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from stochcheck.engine.probes import At, Metric, Probe, measure, unless_lost
+from stochcheck.engine.probes import At, Metric, Probe, happens, unless_lost
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError, whole_number
 from stochcheck.laws import health, memory
 from stochcheck.laws.bound import Relation, curve_of, excess
+from stochcheck.laws.envelope import Envelope
 from stochcheck.laws.events import PathEvent, late_changes
-from stochcheck.laws.law import Law, Schedule, doubling, require_scalar, require_source
+from stochcheck.laws.law import PHASES, Law, Schedule, doubling, require_scalar, require_source
 from stochcheck.laws.limit import last_octaves, levels_off, what_it_wants
 from stochcheck.laws.observable import healthy
 from stochcheck.laws.quantity import Estimate, Quantity
@@ -55,8 +56,8 @@ class Probability:
         if isinstance(self.event, PathEvent):
             return Recording(self.source, {"event": self.event.probe}, **options)
         event = self.event
-        probes: dict[str, Probe] = {"event": At(lambda s, n: unless_lost(measure(event, s, n) != 0, s))}
-        return Recording(self.source, probes, twin_metric=lambda s, n: measure(event, s, n) != 0, **options)
+        probes: dict[str, Probe] = {"event": At(lambda s, n: unless_lost(happens(event, s, n), s))}
+        return Recording(self.source, probes, twin_metric=lambda s, n: happens(event, s, n), **options)
 
     def outcomes(self, samples: Samples) -> np.ndarray:
         require_scalar(samples, "event")
@@ -98,7 +99,8 @@ class Eventual(Law):
                 f"no sample can support a probability {relation} {bound}. Use a bound between 0 and 1"
             )
         self._chance, self._relation, self._bound = chance, relation, bound
-        self.recordings = [chance.recording()]
+        also = () if isinstance(chance.event, PathEvent) else self.schedule.out_of_phase
+        self.recordings = [chance.recording(also=also)]
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         (runs,), bound, event = samples, self._bound, self._chance.event
@@ -138,6 +140,9 @@ class Eventual(Law):
             grown = against[-1].astype(float) - against[-9]
             if intervals.mean(grown[None], 0.01)[1][0] > 0:
                 return evidence.inconclusive(f"{seen}, but moving towards it", "Use a longer horizon.", "steps")
+            if np.any(broken := excess(self._relation, bound, low, high)[0][-PHASES:] > 0):
+                there = f"it was {share[-PHASES:][broken][-1]:.4g} at step {runs.n[-PHASES:][broken][-1]:,}"
+                return evidence.inconclusive(f"{seen}, but {there}", "Use a longer horizon, unless it cycles.", "steps")
             return evidence.supported(seen)
         window, z = last_octaves(runs.n), intervals.critical_value(alpha, runs.runs)
         trend = Trend.of(Curve.of_mean(against[window] * 1.0), np.log(runs.n[window]), z, 1.0)
@@ -151,6 +156,8 @@ class ExactCurve(Law):
     def __init__(self, chance: Probability, curve: Any, start: int, steps: int) -> None:
         self._chance, self._curve, self._start = chance, curve_of(curve), start
         self.recordings, self.schedule = [chance.recording(also=(start, steps))], Schedule.fixed(steps, _RUNS)
+
+    cacheable = property(lambda self: isinstance(self._curve, Envelope))
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         judged = samples[0].n >= self._start

@@ -13,7 +13,7 @@ from stochcheck.engine.sampling import Recording, Samples
 from stochcheck.laws.bound import Relation, excess
 from stochcheck.laws.law import Law, Schedule
 from stochcheck.laws.observable import healthy
-from stochcheck.verdict import Evidence, Want
+from stochcheck.verdict import Evidence, Health, Want
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Estimate:
     high: float
     evidence: Evidence = field(default_factory=Evidence)
     wants: Want = "runs"
+    doubts: tuple[Health, ...] = ()  # checks that only a refutation must pass
 
 
 class Quantity(ABC):
@@ -82,7 +83,7 @@ class Threshold(Law):
             )
         seen = f"the {self._quantity.name} is {found.value:.4g} [{found.low:.4g}, {found.high:.4g}]"
         if least > grain:
-            return evidence.refuted(f"{seen}, not {self._relation} {bound:.4g}")
+            return evidence.refuted(f"{seen}, not {self._relation} {bound:.4g}", *found.doubts)
         if most <= allowed:
             return evidence.supported(f"{seen}, {self._relation} {bound:.4g}")
         if not healthy(evidence):

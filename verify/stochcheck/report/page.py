@@ -78,10 +78,16 @@ def fragment(claim: ClaimResult) -> str:
 
 
 def write_page(results: Results, folder: Path) -> Path:
-    files.write_atomically(folder / "index.html", page(results).encode())
+    content = page(results).encode()
+    files.spare_foreign(folder / "index.html")
+    files.write_atomically(folder / "index.html", content)
     return folder / "index.html"
 
 
-def write_report(results: Results, folder: Path) -> Path:
+def publish(results: Results, folder: Path) -> str:
+    """Write the results and their page, and say what was done."""
+    if not results.claims and (folder / "results.json").exists():
+        return f"No claim was checked, so the report in {folder} is left as it was"
+    files.spare_foreign(folder / "results.json")
     results.save(folder / "results.json")
-    return write_page(results, folder)
+    return f"Report: {write_page(results, folder)}"

@@ -24,7 +24,7 @@ def remembered(law: Law, samplers: Sequence[Sampler], choices: object, work: Cal
     An outside optimizer has no key.
     """
     identities = [sampler.identity for sampler in samplers]
-    if None in identities:
+    if None in identities or not law.cacheable:
         return work()
     key = hashlib.sha256(_harness() + repr((identities, choices)).encode() + fingerprint(law)).hexdigest()
     if entry := files.recall("results", key):

@@ -18,6 +18,7 @@ from stochcheck.results import ClaimInfo, ClaimResult, ControlResult, InstanceRe
 from stochcheck.runner.budget import decide
 from stochcheck.runner.cache import remembered
 from stochcheck.runner.discovery import is_installed
+from stochcheck.runner.loading import prefer_folder_of
 from stochcheck.runner.settings import ERROR_RATE, Settings
 from stochcheck.verdict import Assumption, Evidence, Verdict, combined
 
@@ -108,6 +109,7 @@ class Checker:
         binding = not (control or despite_assumptions)
         assumptions: list[Assumption] = []
         result = InstanceResult(params=_plain(actual), verdict=Verdict.ERROR, reason="", assumptions=assumptions)
+        prefer_folder_of(self.claim.file)  # for imports inside the claim's functions
         token = assumed.set(assumptions)
         try:
             laws = _named(self.claim.function(**actual))

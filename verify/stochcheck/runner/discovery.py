@@ -1,9 +1,7 @@
 """Where claims come from: installed plugins, files and folders."""
 
 import fnmatch
-import hashlib
 import importlib
-import importlib.util
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +13,7 @@ from types import ModuleType
 
 from stochcheck.definition import Claim
 from stochcheck.errors import StochcheckError, explain, near_matches
+from stochcheck.runner.loading import load_file
 
 GROUP = "stochcheck.claims"
 
@@ -114,26 +113,7 @@ def claim_files(folder: Path) -> list[Path]:
 
 def mentions_claims(file: Path) -> bool:
     text = file.read_bytes()
-    return b"stochcheck" in text and (b"claim" in text or b"suite" in text)
-
-
-def load_file(file: Path) -> ModuleType:
-    """Import a file as Python would from its own folder, or from the root of its package."""
-    file = file.resolve()
-    root = next(parent for parent in file.parents if not (parent / "__init__.py").exists())
-    if str(root) not in sys.path:
-        sys.path.append(str(root))
-    name = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-    top = importlib.util.find_spec(name.split(".")[0]) if name.split(".")[0].isidentifier() else None
-    if top and top.origin and Path(top.origin).resolve() in (file, root / name.split(".")[0] / "__init__.py"):
-        return importlib.import_module(name)
-    # Its own name is taken, or is not a name at all.
-    name = f"_stochcheck_{hashlib.sha256(bytes(file)).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return any(word in text and (b"stochcheck" in text or b"sc." + word in text) for word in (b"claim", b"suite"))
 
 
 def _add_installed(found: Found) -> None:

@@ -28,8 +28,8 @@ class _Refuted(Exception):
 
 def falsify(
     claim: Claim, axes: Mapping[str, Axis], settings: Settings, tries: int, on_try: Callable[[int, str], None]
-) -> tuple[ClaimResult, int]:
-    """The worst instances found, judged afresh, and how many were tried.
+) -> tuple[ClaimResult, list[Verdict]]:
+    """The worst instances found, judged afresh, and the verdicts of all that were tried.
 
     Among many borderline instances one is likely to be refuted by chance, so the search's own verdicts only nominate.
     """
@@ -38,7 +38,10 @@ def falsify(
         name: axis for name, axis in {**(drawn.axes if drawn else {}), **axes}.items() if name not in settings.overrides
     }
     bases = Choices([{}] if drawn else list(claim.instances))
-    scout = Checker(replace(claim, instances=[{}]), replace(settings, profile="quick", cache=False))
+    scout, patient = (
+        Checker(replace(claim, instances=[{}]), replace(settings, profile=profile, cache=False))
+        for profile in ("quick", settings.profile)
+    )
     tried: dict[str, tuple[dict[str, Any], InstanceResult]] = {}
     nominated: list[dict[str, Any]] = []
 
@@ -60,7 +63,9 @@ def falsify(
         key = repr(params)
         if key not in tried and len(tried) < tries:
             on_try(len(tried), label(params))
-            tried[key] = params, scout.instance(params)
+            found = scout.instance(params)
+            too_large = any(each.verdict == Verdict.INCONCLUSIVE and not each.runs for each in found.evidence)
+            tried[key] = params, patient.instance(params) if too_large else found
         if key in tried:
             hypothesis.target(-min(max(tried[key][1].slack, -1e9), 1e9))
             if tried[key][1].verdict == Verdict.REFUTED:
@@ -70,12 +75,17 @@ def falsify(
     with contextlib.suppress(_Refuted):
         hunt()
     worst, _ = min(tried.values(), key=lambda each: (each[1].verdict != Verdict.REFUTED, each[1].slack))
-    judge = Checker(
-        replace(claim, instances=[*nominated, worst], controls=[]), replace(settings, seed=settings.seed + _FRESH)
-    )
+    # Without a counterexample, an instance that failed or was left open must not pass unseen.
+    doubtful = {
+        each.verdict: params
+        for params, each in sorted(tried.values(), key=lambda each: -each[1].slack)
+        if each.verdict in (Verdict.ERROR, Verdict.INCONCLUSIVE, Verdict.UNKNOWN) and not nominated
+    }
+    finalists = replace(claim, instances=[*nominated, worst, *doubtful.values()], controls=[])
+    judge = Checker(finalists, replace(settings, seed=settings.seed + _FRESH))
     result = judge.statement()
     shown = result.telling_instance or result.instances[0]
-    return result.but(replay=judge.replay_of(shown.params)), len(tried)
+    return result.but(replay=judge.replay_of(shown.params)), [each.verdict for _, each in tried.values()]
 
 
 def sweep(

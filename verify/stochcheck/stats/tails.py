@@ -11,11 +11,12 @@ def tail_index(values: np.ndarray) -> float:
     deviations = abs(values - np.median(values, 1, keepdims=True))
     scale = deviations.mean(1, keepdims=True)
     largest = np.sort((deviations / np.where(scale > 0, scale, 1)).max(0))
+    if 0 < np.count_nonzero(largest) < min(20, len(largest) / 4):
+        return 0.0
+    largest = largest[largest > 0]  # where most runs are alike, the tail is that of the others
     count = min(int(2 * np.sqrt(len(largest))), len(largest) // 4)
     top = largest[-count - 1 :]
-    if not count or top[-1] == top[0]:
-        return np.inf
-    return float(1 / np.mean(np.log(top[1:] / top[0]))) if top[0] > 0 else 0.0
+    return float(1 / np.mean(np.log(top[1:] / top[0]))) if count and top[-1] > top[0] else np.inf
 
 
 def effective_share(values: np.ndarray) -> np.ndarray:

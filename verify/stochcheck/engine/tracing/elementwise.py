@@ -70,7 +70,7 @@ def _bitwise(ufunc: np.ufunc, *args: Any) -> Traced:
     if any(node.kind is not Kind.BOOL for node in nodes):
         refuse(
             "&, |, ^ and ~ are compiled for booleans only",
-            "Bracket each comparison: (a > 0) & (b > 0). Use % for bits.",
+            "Bracket each comparison: (a > 0) & (b > 0). Write ** for a power, and use % for bits.",
         )
     if ufunc is np.invert and not nodes[0].shape:
         refuse("~ on a single condition, which Python may turn into -1 or -2", "Use np.logical_not(condition).")

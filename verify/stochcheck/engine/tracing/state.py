@@ -13,7 +13,7 @@ from stochcheck.engine import graph
 from stochcheck.engine.graph import Cell, Kind, Node
 from stochcheck.engine.tracing.purity import must_be_pure
 from stochcheck.engine.tracing.trace import constant, current, node, read, refuse, require
-from stochcheck.engine.tracing.traced import COPY_REMEDY, Memory, Traced, as_node, lift
+from stochcheck.engine.tracing.traced import COPY_REMEDY, Memory, Traced, as_node, lift, traced_in
 from stochcheck.errors import near_matches, user_line
 
 MOST_ROUNDS = 10**8  # a loop longer than this is taken for one that never ends
@@ -146,6 +146,15 @@ class TracedState:
         current().fields.set(name, value)
 
 
+def for_its_effect(function: Callable[[], object], what: str, where: str | None = None) -> None:
+    """Returning the new state, in place of assigning it, would leave a process standing still."""
+    values = current().fields.values
+    before = [(value, value.synced_at) for value in values.values()]
+    returned = any(True for _ in traced_in(function()))
+    if returned and all(a is b and at == b.synced_at for (a, at), b in zip(before, values.values(), strict=True)):
+        refuse(f"{what} returns a value, and changes nothing", "Assign a field, as in `s.x = s.x - …`.", where)
+
+
 def when(condition: Any, body: Callable[[], object]) -> None:
     fields, test = current().fields, as_node(condition)
     if test.shape:
@@ -153,7 +162,7 @@ def when(condition: Any, body: Callable[[], object]) -> None:
     if test.value is not None and not test.value:
         return
     with fields.region(graph.When, test), must_be_pure(body, "the body of sc.when"):
-        body()
+        for_its_effect(body, "the body of sc.when")
 
 
 def _round_number(count: Node) -> Traced:
@@ -172,7 +181,7 @@ def repeat(count: Any, body: Callable[[Any], object]) -> None:
     )
     with trace.fields.region(graph.Repeat, rounds.node), must_be_pure(body, "the body of sc.repeat"):
         trace.reads_in_loops.append([])
-        body(_round_number(rounds.node))
+        for_its_effect(lambda: body(_round_number(rounds.node)), "the body of sc.repeat")
         reads = trace.reads_in_loops.pop()
         trace.fields.note_loop_reads([value for value in reads if any(value.home is b for b in trace.blocks[:-1])])
 

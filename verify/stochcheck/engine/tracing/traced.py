@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -173,8 +174,13 @@ class Traced:
         handler = HANDLERS.get(function)
         if not getattr(handler, "rearranges", False) and (result := _folded(function, args, options)) is not None:
             return result
+        name = f"{function.__module__.replace('numpy', 'np')}.{function.__name__}"
         if handler is None:
-            _unsupported(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")
+            _unsupported(name)
+        try:
+            inspect.signature(handler).bind(*args, **options)
+        except TypeError:
+            _unsupported(f"{name} with {', '.join(options) or 'these arguments'}")
         return handler(*args, **options)
 
     __bool__ = _only_if_constant(
@@ -186,17 +192,15 @@ class Traced:
     __index__ = _only_if_constant(
         operator.index,
         "a Python integer is needed here (to index a plain array or list, or for a range, slice or shape), but "
-        "the value "
-        "differs between runs or steps",
+        "the value differs between runs or steps",
         "Pass the table as a field and write s.table[i], or write sc.shared(table)[i]; loop with "
-        "sc.repeat(count, body); for a moving window, "
-        "index with i + np.arange(width).",
+        "sc.repeat(count, body); for a moving window, index with i + np.arange(width).",
     )
     __array__ = _only_if_constant(
         np.asarray,
         "NumPy wants a plain array here, but the value differs between runs or steps",
         "Write np.stack([a, b]) for np.array([a, b]), and A @ x for A.dot(x); drop np.asarray. Lambdify a list, not a "
-        "sympy Matrix.",
+        "sympy Matrix. For another function, such as np.full or one of SciPy's, see the list in docs/steps.md.",
     )
     __float__ = _only_if_constant(float, *_NUMBER)
     __int__ = __trunc__ = _only_if_constant(int, *_NUMBER)
@@ -215,6 +219,7 @@ class Traced:
     __and__, __rand__, __iand__ = _binary(np.bitwise_and)
     __or__, __ror__, __ior__ = _binary(np.bitwise_or)
     __xor__, __rxor__, __ixor__ = _binary(np.bitwise_xor)
+    __lshift__, __rshift__ = _method(np.left_shift), _method(np.right_shift)
     __lt__, __le__, __gt__, __ge__ = map(_method, (np.less, np.less_equal, np.greater, np.greater_equal))
     __eq__, __ne__ = _method(np.equal), _method(np.not_equal)
     __neg__, __pos__, __abs__, __invert__ = map(_method, (np.negative, np.positive, np.absolute, np.invert))
