@@ -19,9 +19,10 @@ def example(name, *needs):
 
 
 def test_torch_and_optax():
-    outcomes = [sc.check(claim) for claim in claims_in(example("real_optimizers", "torch", "optax"))]
-    assert len(outcomes) == 10 and all(outcomes), outcomes
-    assert [each.verdict for each in outcomes[-2].instances] == ["refuted", "refuted"]
+    claims = {claim.id: claim for claim in claims_in(example("real_optimizers", "torch", "optax"))}
+    outcomes = {id: sc.check(claim) for id, claim in claims.items()}
+    assert len(outcomes) == 10 and all(outcomes.values()), outcomes
+    assert [each.verdict for each in outcomes["libraries/adam"].instances] == ["refuted", "refuted"]
 
 
 @pytest.mark.parametrize("solver", ["sag", "saga"])

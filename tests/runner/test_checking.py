@@ -97,7 +97,7 @@ CLAIM = """
 def demo(scale=1.0):
     def step(s, n, rng):
         s.x = s.x + helpers.push() + scale * helpers.data[0] * rng.normal()
-    return sc.mean(sc.Process(step, x=helpers.start), lambda s: s.x).at_most(lambda n: helpers.curve(n), steps=8)
+    return sc.mean(sc.Process(step, x=helpers.start), lambda s: s.x).at_most(helpers.curve(sc.n), steps=8)
 """
 EDITS = [
     *[("= 0.0,", "= 0.1,"), ("[1.0]", "[2.0]"), ("return drift", "return 2 * drift"), ("5 + 0", "6 + 0")],
@@ -120,6 +120,8 @@ def test_the_cache_serves_a_repeat_and_never_a_changed_claim(edit, monkeypatch, 
         return len(decided)
 
     assert [check(), check(), check(*edit), check(seed=1), check(profile="quick")] == [1, 1, 2, 3, 4]
+    # A bound that is a Python function could read a file, so it is judged afresh.
+    assert [check("helpers.curve(sc.n)", "helpers.curve") for _ in range(2)] == [5, 6]
 
 
 def test_the_cache_keeps_what_was_used_last(monkeypatch, tmp_path):

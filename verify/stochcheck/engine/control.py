@@ -36,10 +36,14 @@ def shared(array: Any) -> Any:
     return recording.tables[id(array)][1]
 
 
+def accepts(function: Callable[..., object], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
 def takes(function: Callable[..., object], count: int) -> bool:
     """Whether `function` needs `count` arguments. Those with defaults, as in `lambda s, p=p: …`, are left alone."""
-    try:
-        inspect.signature(function).bind(*range(count - 1))
-    except TypeError:
-        return True
-    return False
+    return accepts(function, count) and not accepts(function, count - 1)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from stochcheck.engine.control import takes
+from stochcheck.engine.control import accepts
 from stochcheck.engine.frozen import FrozenStates
 from stochcheck.engine.probes import Metric, Probe
 from stochcheck.engine.process import Process
@@ -80,7 +80,7 @@ class EveryStep:
 def every_step(process: Source, value: Transition, *, steps: int | None = None) -> EveryStep:
     """`value(before, after, n)` on every step of every run. Keep a draw in a field to use it here."""
     require_source(process, value)
-    if not takes(value, 3):
+    if not accepts(value, 3):
         raise StochcheckError("sc.every_step needs a function of three arguments: `lambda before, after, n: …`")
     return EveryStep(process, value, None if steps is None else whole_number("steps", steps, 1))
 
