@@ -9,7 +9,7 @@ from scipy import stats
 
 import stochcheck as sc
 from stochcheck.engine.codegen import jit, streams
-from stochcheck.engine.codegen.ir import LANES, Array, Function
+from stochcheck.engine.codegen.ir import Array, Function
 from stochcheck.engine.codegen.kernel import PARAMETERS
 
 LEVEL = 1e-6
@@ -56,11 +56,13 @@ def test_far_tails(draw, law):
 
 def normals_from(words):
     """Apply the kernel's own transform to chosen words."""
-    code = Function(**PARAMETERS)
+    code = Function(lanes := 16, **PARAMETERS)
     memory = code.parameters["state"]
-    with code.loop(0, len(words) // LANES) as block:
-        for half, normal in enumerate(streams.normal_pair(Array(memory, LANES, "i64").load(block))):
-            Array(code.parameters["scratch"], LANES).store(normal, block + half * (len(words) // LANES))
+    with code.loop(0, len(words) // lanes) as block:
+        for half, normal in enumerate(
+            streams.normal_pair(Array(memory, lanes, "i64").load(block), code.constant(0, "i32"))
+        ):
+            Array(code.parameters["scratch"], lanes).store(normal.as_number(), block + half * (len(words) // lanes))
     out, kernel = np.zeros((2, len(words))), jit.Kernel(bytes(8) + jit.machine_code(str(code)))
     kernel.call(words.ctypes.data, None, out.ctypes.data_as(ctypes.c_void_p), None, None, 0, 0, 0, 0, 0)
     return out

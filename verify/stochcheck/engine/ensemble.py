@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from stochcheck.engine.codegen.ir import LANES
 from stochcheck.engine.codegen.kernel import field_slots
 from stochcheck.engine.codegen.streams import WORDS, seed_streams
 from stochcheck.engine.graph import EXACT_INTEGERS, Kind, Node
@@ -19,6 +18,8 @@ from stochcheck.engine.process import child
 from stochcheck.engine.tracing.program import trace_program
 from stochcheck.engine.workers import Done, Job, Workers, aligned, spread
 from stochcheck.errors import StepError
+
+LANES = 16  # runs in a block: two AVX-512 registers or four AVX2 ones, which hides the latency of a step's chain
 
 
 class Compiled:
@@ -55,10 +56,11 @@ class Ensemble:
     def __init__(self, compiled: Compiled, seed: np.random.SeedSequence, runs: range, mirror: bool = False) -> None:
         self.compiled, self.runs, self.mirror, self.n = compiled, runs, mirror, 0
         self.effort = 0.0  # spent on each run so far, in additions
-        blocks = -(-len(runs) // LANES)
-        self._state = aligned(blocks * compiled.slots * LANES).reshape(blocks, compiled.slots, LANES)
-        words = seed_streams(child(seed, 0), np.arange(blocks * LANES) + runs.start)
-        self._state[:, :WORDS] = words.view(float).reshape(WORDS, blocks, LANES).swapaxes(0, 1)
+        self._lanes = lanes = LANES // 2 if len(runs) <= LANES // 2 else LANES
+        blocks = -(-len(runs) // lanes)
+        self._state = aligned(blocks * compiled.slots * lanes).reshape(blocks, compiled.slots, lanes)
+        words = seed_streams(child(seed, 0), np.arange(blocks * lanes) + runs.start)
+        self._state[:, :WORDS] = words.view(float).reshape(WORDS, blocks, lanes).swapaxes(0, 1)
         random = compiled.probed.process.random_starts(seed, runs)
         for name, slots in compiled.slots_of.items():
             if name in random:
@@ -80,15 +82,15 @@ class Ensemble:
             shared = self.compiled.probed.starts[name]
             return np.broadcast_to(shared, (len(self.runs), *shared.shape))
         by_block = self._state[:, self.compiled.slots_of[name]].swapaxes(1, 2).copy()
-        by_run = by_block.reshape(len(by_block) * LANES, *cell.shape)[: len(self.runs)]
+        by_run = by_block.reshape(len(by_block) * self._lanes, *cell.shape)[: len(self.runs)]
         # 2**-k and n**5 are integers to the tracer, but not to int64.
         fits = cell.kind is not Kind.FLOAT and np.all((abs(by_run) <= EXACT_INTEGERS) & (by_run == np.floor(by_run)))
         return by_run.astype(cell.kind.dtype) if fits else by_run
 
     def __setitem__(self, name: str, values: np.ndarray) -> None:
-        blocks = len(self._state)
-        padded = values if len(values) == blocks * LANES else values[np.arange(blocks * LANES) % len(values)]
-        self._state[:, self.compiled.slots_of[name]] = padded.reshape(blocks, LANES, -1).swapaxes(1, 2)
+        blocks, _, lanes = self._state.shape
+        padded = values if len(values) == blocks * lanes else values[np.arange(blocks * lanes) % len(values)]
+        self._state[:, self.compiled.slots_of[name]] = padded.reshape(blocks, lanes, -1).swapaxes(1, 2)
 
     def repeated(self, times: int) -> Ensemble:
         """Copies of these runs, end to end, that will all see the same draws. The runs must fill whole blocks."""
@@ -107,7 +109,9 @@ class Ensemble:
         for number, name in enumerate(outputs):
             shape = self.compiled.program.fields[self.compiled.probed.output(name)].shape
             joined = np.concatenate([part.reports[number] for part in parts], 1)
-            reports[name] = joined.reshape(len(checkpoints), len(self._state) * LANES, *shape)[:, : len(self.runs)]
+            reports[name] = joined.reshape(len(checkpoints), len(self._state) * self._lanes, *shape)[
+                :, : len(self.runs)
+            ]
         return reports
 
     def step_once(self) -> None:
@@ -125,5 +129,5 @@ class Ensemble:
                 raise StepError(
                     f"at step {step} of run {first_run + run}, {self.compiled.program.checks[check].message}"
                 )
-            first_run += len(part.state) * LANES
+            first_run += len(part.state) * self._lanes
         self.n, self.effort = n, self.effort + sum(part.effort for part in parts) / len(self._state)

@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stochcheck.engine.codegen.ir import LANES
-from stochcheck.engine.ensemble import Compiled, Ensemble
+from stochcheck.engine.ensemble import LANES, Compiled, Ensemble
 from stochcheck.engine.probes import At, Probed
 from stochcheck.engine.process import Process, child
 from stochcheck.engine.sampling import Recording, Samples, Twins
@@ -94,7 +93,7 @@ class ProcessSampler(CohortSampler):
 
     @cached_property
     def cost(self) -> float:
-        pilot = Ensemble(self._compiled, child(self.seed, 3), range(LANES))
+        pilot = Ensemble(self._compiled, child(self.seed, 3), range(1 if self.deterministic else LANES))
         steps = min(
             _PILOT_STEPS, max(self.recording.also, default=_PILOT_STEPS)
         )  # never past a horizon that the law has fixed

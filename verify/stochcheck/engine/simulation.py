@@ -8,8 +8,7 @@ from typing import Literal
 import numpy as np
 import psutil
 
-from stochcheck.engine.codegen.ir import LANES
-from stochcheck.engine.ensemble import Compiled, Ensemble
+from stochcheck.engine.ensemble import LANES, Compiled, Ensemble
 from stochcheck.engine.plain import plain_run
 from stochcheck.engine.probes import Probed
 from stochcheck.engine.process import Process

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from stochcheck.engine.codegen.ir import LANES
 from stochcheck.engine.codegen.jit import kernel_for
 from stochcheck.engine.graph import Program
 
@@ -32,7 +31,7 @@ Workers = int | Cluster | None  # a number of threads, a cluster, or every core
 
 class Done(NamedTuple):
     state: np.ndarray
-    reports: list[np.ndarray]  # for each output, of shape (checkpoints, blocks, LANES, slots)
+    reports: list[np.ndarray]  # for each output, of shape (checkpoints, blocks, lanes, slots)
     fault: tuple[int, int, int] | None  # the step, the run within the job, and the check that failed
     effort: int
 
@@ -48,14 +47,18 @@ class Job:
     mirror: bool
     outputs: Sequence[slice]
 
+    @property
+    def lanes(self) -> int:
+        return self.state.shape[-1]
+
     def run(self, stop: np.ndarray | None = None, observe: bool = True) -> Done:
         """Changes the state in place."""
-        kernel, stop = kernel_for(self.program), np.zeros(1, np.int64) if stop is None else stop
+        kernel, stop = kernel_for(self.program, self.lanes), np.zeros(1, np.int64) if stop is None else stop
         state = self.state if self.state.flags.writeable else self.state.copy()
         scratch, tally = aligned(kernel.scratch_size), np.zeros(4, np.int64)
         pointers = [array.ctypes.data for array in (state, self.program.constant_values, scratch, stop, tally)]
         reports = [
-            np.empty((len(self.steps) - 1, len(state), LANES, slots.stop - slots.start)) for slots in self.outputs
+            np.empty((len(self.steps) - 1, len(state), self.lanes, slots.stop - slots.start)) for slots in self.outputs
         ]
         for row, (done, until) in enumerate(pairwise(self.steps)):
             kernel.call(*pointers, self.runs, done, until, self.mirror, observe)
@@ -72,7 +75,7 @@ class Job:
             Job(
                 self.program,
                 self.state[a:b],
-                min(self.runs, b * LANES) - a * LANES,
+                min(self.runs, b * self.lanes) - a * self.lanes,
                 self.steps,
                 self.mirror,
                 self.outputs,
@@ -98,7 +101,7 @@ def spread(job: Job, workers: Workers) -> list[Done]:
             part.state[:] = done.state
         return results
     threads = (workers if isinstance(workers, int) else all_cores()) if size > _WORTH_A_THREAD else 1
-    kernel_for(job.program)
+    kernel_for(job.program, job.lanes)
     stop = np.zeros(1, np.int64)
     # The main thread only waits, so that Ctrl-C reaches it at once.
     with ThreadPoolExecutor(threads) as pool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from stochcheck import files
-from stochcheck.engine.codegen.jit import processor
+from stochcheck.engine.codegen.target import processor
 from stochcheck.engine.sampling import Sampler
 from stochcheck.fingerprint import fingerprint
 from stochcheck.laws.law import Law

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import cast
 
-from stochcheck.engine.codegen.ir import LANES, Array, Function, Operand, Value
+from stochcheck.engine.codegen import target
+from stochcheck.engine.codegen.ir import Array, Function, Operand, Value
 from stochcheck.engine.codegen.operations import REDUCTIONS, compute
 from stochcheck.engine.codegen.streams import Stream
 from stochcheck.engine.graph import Node, Shape, Strided, contiguous
 
 Index = tuple[Operand, ...]
-_TILE = 5  # results that a reduction builds at once: they share loads, and fill the multipliers' pipelines
 _COLUMNS = 4  # neighbours fetched at once from a row of shared data
 
 
@@ -86,7 +86,8 @@ class Arrays:
                 for index, number in zip(tile, stream.draw(str(node.detail)), strict=False):
                     out.store(number, index[0])
         elif node.op == "reduce":
-            for tile in self.tiles(node.shape, _TILE):
+            # Results that are built together share loads, and fill the multipliers' pipelines.
+            for tile in self.tiles(node.shape, target.accumulators()):
                 for index, total in zip(tile, self._reduce(node, tile), strict=True):
                     out.store(total, flat(index, place))
         elif node.op == "cumsum":
@@ -113,7 +114,7 @@ class Arrays:
     def _reduce(self, node: Node, tile: list[Index]) -> list[Value]:
         name, axes = cast(tuple[str, Shape], node.detail)
         empty, combine = REDUCTIONS[name]
-        shape, width = node.args[0].shape, LANES if node.per_run else 1
+        shape, width = node.args[0].shape, self.code.lanes if node.per_run else 1
         totals = [self.code.variable(self.code.constant(empty, "double", width)) for _ in tile]
         with self.each(tuple(shape[axis] for axis in axes)) as inner:
             for outer, total in zip(tile, totals, strict=True):
@@ -129,12 +130,12 @@ class Arrays:
         base, offsets = view.args
         rows = cast(Value, self.position(tile[0], Strided(0, ()), self.element(offsets, tile[0])))
         first = self.memory[base].at(flat(tile[0], cast(Strided, view.detail)))
-        parts = [Array(first.at(rows.lane(lane)).pointer, _COLUMNS).load() for lane in range(LANES)]
+        parts = [Array(first.at(rows.lane(lane)).pointer, _COLUMNS).load() for lane in range(self.code.lanes)]
         while len(parts) > _COLUMNS:
             parts = [a.shuffle(b, range(2 * a.width)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
         for _ in range(int(math.log2(_COLUMNS))):
             pairs = list(zip(parts[::2], parts[1::2], strict=True))
-            parts = [a.shuffle(b, range(parity, 2 * LANES, 2)) for parity in (0, 1) for a, b in pairs]
+            parts = [a.shuffle(b, range(parity, 2 * self.code.lanes, 2)) for parity in (0, 1) for a, b in pairs]
         return parts
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-LANES = 16  # runs in a block: two AVX-512 registers or four AVX2 ones, which hides the latency of a step's chain
 _SUFFIX = {"double": "f64", "float": "f32", "ptr": "p0"}
 
 
@@ -92,6 +91,8 @@ class Value:
         return self.code.emit(f"{opcode} {self} to {_type(scalar, self.width)}", scalar, self.width)
 
     def as_number(self) -> Value:
+        if self.scalar == "float":
+            return self.cast("fpext", "double")
         one = self.code.constant(1.0, "double")
         return self.choose(one, 0.0) if self.scalar == "i1" else self
 
@@ -112,7 +113,13 @@ class Value:
         picks = ", ".join(f"i32 {lane}" for lane in lanes)
         return self.code.emit(f"shufflevector {self}, {other}, <{len(lanes)} x i32> <{picks}>", self.scalar, len(lanes))
 
-    def spread(self, width: int = LANES) -> Value:
+    def halves(self) -> list[Value]:
+        """The low and the high 32 bits of each word, in one shuffle each."""
+        both = self.code.emit(f"bitcast {self} to {_type('float', 2 * self.width)}", "float", 2 * self.width)
+        return [both.shuffle(both, range(first, both.width, 2)).cast("bitcast", "i32") for first in (0, 1)]
+
+    def spread(self, width: int | None = None) -> Value:
+        width = width or self.code.lanes
         if self.width >= width:
             return self
         first = self.code.emit(f"insertelement {_type(self.scalar, width)} poison, {self}, i32 0", self.scalar, width)
@@ -146,24 +153,26 @@ class Array:
     def _addresses(self, positions: Value) -> Value:
         if self.width > 1:
             positions = positions * self.width + positions.code.lane_numbers(positions.scalar)
-        return Array(self.pointer).at(positions).pointer
+        return Array(self.pointer, 1, self.scalar).at(positions).pointer
 
     def gather(self, positions: Value) -> Value:
         """Each run reads at its own position."""
         code, addresses = positions.code, self._addresses(positions)
-        rest = [code.constant(8, "i32"), code.constant(1, "i1", LANES), code.constant(0, "double", LANES)]
-        return code.call(f"llvm.masked.gather.v{LANES}f64.{addresses.suffix}", [addresses, *rest], "double", LANES)
+        blank = code.constant(0, self.scalar, code.lanes)
+        args = [addresses, code.constant(4, "i32"), code.constant(1, "i1", code.lanes), blank]
+        return code.call(f"llvm.masked.gather.{blank.suffix}.{addresses.suffix}", args, self.scalar, code.lanes)
 
     def scatter(self, value: Value, positions: Value, mask: Value | None) -> None:
         code, addresses = positions.code, self._addresses(positions)
-        args = [value.spread(), addresses, code.constant(8, "i32"), mask or code.constant(1, "i1", LANES)]
-        code.call(f"llvm.masked.scatter.v{LANES}f64.{addresses.suffix}", args, "void")
+        args = [value.spread(), addresses, code.constant(8, "i32"), mask or code.constant(1, "i1", code.lanes)]
+        code.call(f"llvm.masked.scatter.v{code.lanes}f64.{addresses.suffix}", args, "void")
 
 
 class Function:
-    """The text of one function, `kernel`, built an instruction at a time."""
+    """The text of one function, `kernel`, built an instruction at a time. `lanes` is the number of runs in a block."""
 
-    def __init__(self, **parameters: str) -> None:
+    def __init__(self, lanes: int, **parameters: str) -> None:
+        self.lanes = lanes
         self.parameters = {name: Value(self, f"%{name}", scalar) for name, scalar in parameters.items()}
         self.lines: list[str] = []
         self._variables: list[str] = []
@@ -185,7 +194,7 @@ class Function:
         return Value(self, f"splat ({scalar} {text})" if width > 1 else text, scalar, width)
 
     def lane_numbers(self, scalar: str) -> Value:
-        return Value(self, "<" + ", ".join(f"{scalar} {lane}" for lane in range(LANES)) + ">", scalar, LANES)
+        return Value(self, "<" + ", ".join(f"{scalar} {lane}" for lane in range(self.lanes)) + ">", scalar, self.lanes)
 
     def alike(self, *operands: Operand, width: int = 1) -> list[Value]:
         """The operands in one type and width. Plain numbers take the others' type, or else are doubles."""
@@ -207,6 +216,10 @@ class Function:
         variable = Array(Value(self, name, "ptr"), initial.width, initial.scalar)
         variable.store(initial)
         return variable
+
+    def pin(self, value: Value) -> None:
+        """Have `value` computed by this point."""
+        self.lines.append(f"store volatile {value}, {self.variable(value).pointer}, align 8")
 
     @contextmanager
     def only_if(self, condition: Value, rare: bool = False) -> Iterator[None]:

@@ -12,10 +12,11 @@ import llvmlite.binding as llvm
 from stochcheck import files
 from stochcheck.engine import graph
 from stochcheck.engine.codegen.kernel import PARAMETERS, KernelWriter
+from stochcheck.engine.codegen.target import processor
 
 _SIGNATURE = ctypes.CFUNCTYPE(None, *(ctypes.c_void_p if t == "ptr" else ctypes.c_int64 for t in PARAMETERS.values()))
 _LOCK = threading.Lock()  # LLVM's shared context is not thread-safe
-_loaded: dict[str, "Kernel"] = {}
+_loaded: dict[tuple[str, int], "Kernel"] = {}
 
 
 class Kernel:
@@ -29,13 +30,13 @@ class Kernel:
         self.call = _SIGNATURE(self._engine.get_function_address("kernel"))
 
 
-def kernel_for(program: graph.Program) -> Kernel:
+def kernel_for(program: graph.Program, lanes: int) -> Kernel:
     with _LOCK:
-        if program.structure not in _loaded:
-            key = hashlib.sha256((_toolchain() + program.structure).encode()).hexdigest()
-            entry = files.recall("kernels", key) or files.remember("kernels", key, _compile(program))
-            _loaded[program.structure] = Kernel(entry)
-        return _loaded[program.structure]
+        if (program.structure, lanes) not in _loaded:
+            key = hashlib.sha256(f"{_toolchain()} {lanes} {program.structure}".encode()).hexdigest()
+            entry = files.recall("kernels", key) or files.remember("kernels", key, _compile(program, lanes))
+            _loaded[program.structure, lanes] = Kernel(entry)
+        return _loaded[program.structure, lanes]
 
 
 def machine_code(function: str) -> bytes:
@@ -49,13 +50,9 @@ def machine_code(function: str) -> bytes:
     return bytes(machine.emit_object(module))
 
 
-def _compile(program: graph.Program) -> bytes:
-    writer = KernelWriter(program)
+def _compile(program: graph.Program, lanes: int) -> bytes:
+    writer = KernelWriter(program, lanes)
     return writer.scratch_size.to_bytes(8) + machine_code(str(writer.code))
-
-
-def processor() -> dict[str, str]:
-    return {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
 
 
 def _machine() -> llvm.TargetMachine:

@@ -4,13 +4,13 @@ import math
 
 from stochcheck.engine import graph
 from stochcheck.engine.codegen.arrays import Arrays, flat
-from stochcheck.engine.codegen.ir import LANES, Array, Function, Value
-from stochcheck.engine.codegen.plan import Plan
+from stochcheck.engine.codegen.ir import Array, Function, Value
+from stochcheck.engine.codegen.plan import Plan, in_order
 from stochcheck.engine.codegen.streams import WORDS, Stream
 from stochcheck.engine.graph import Cell, Node, Program, contiguous
 
 PARAMETERS = {
-    "state": "ptr",  # (blocks, slots, LANES): the generators' words, then the fields
+    "state": "ptr",  # (blocks, slots, lanes): the generators' words, then the fields
     "constants": "ptr",
     "scratch": "ptr",
     "stop": "ptr",  # another thread sets this to end the call
@@ -21,6 +21,7 @@ PARAMETERS = {
     "mirror": "i64",
     "observe": "i64",
 }
+_LINE = 8  # doubles in a cache line
 _STRETCH = 512  # steps for which the values that depend on n alone are tabulated at a time
 
 
@@ -35,8 +36,8 @@ def field_slots(program: Program) -> tuple[dict[Cell, int], int]:
 class KernelWriter:
     """`code` is the function, and `scratch_size` the number of doubles of working memory that a call needs."""
 
-    def __init__(self, program: Program) -> None:
-        self.code = Function(**PARAMETERS)
+    def __init__(self, program: Program, lanes: int) -> None:
+        self.code = Function(lanes, **PARAMETERS)
         self.scratch_size = 0
         self._program, self._plan = program, Plan(program)
         self._arrays = Arrays(self.code)
@@ -51,7 +52,7 @@ class KernelWriter:
         with self.code.loop(given["done"], lambda n: (n < given["until"]) | n.equals(given["done"]), _STRETCH) as done:
             until = (done + _STRETCH).apply("smin", given["until"])
             tables = self._tabulate(done, until)
-            with self.code.loop(0, given["runs"], LANES) as self._first_run:
+            with self.code.loop(0, given["runs"], self.code.lanes) as self._first_run:
                 self._bind_block()
                 with self.code.loop(done + 1, until + 1) as self._n:
                     self._leave_if_stopped()
@@ -63,9 +64,9 @@ class KernelWriter:
                 self._stream.save()
         tally.store(self._work.load(), 3)
 
-    def _allocate(self, size: int, width: int) -> Array:
-        array = Array(Array(self._given["scratch"]).at(self.scratch_size).pointer, width)
-        self.scratch_size += -(-size * width // LANES) * LANES
+    def _allocate(self, size: int, width: int, scalar: str = "double") -> Array:
+        array = Array(Array(self._given["scratch"]).at(self.scratch_size).pointer, width, scalar)
+        self.scratch_size += -(-size * width // _LINE) * _LINE
         return array
 
     def _bind_constants(self) -> None:
@@ -90,12 +91,12 @@ class KernelWriter:
     def _bind_block(self) -> None:
         first, slots = field_slots(self._program)
         block = Array(self._given["state"]).at(self._first_run * slots).pointer
-        self._stream = Stream(Array(block, LANES, "i64"), self._given["mirror"])
-        self._cells |= {cell: Array(block, LANES).at(slot) for cell, slot in first.items()}
+        self._stream = Stream(Array(block, self.code.lanes, "i64"), self._given["mirror"])
+        self._cells |= {cell: Array(block, self.code.lanes).at(slot) for cell, slot in first.items()}
         for statement in self._program.statements:
             for cell in statement.cells if isinstance(statement, graph.Assign) else ():
                 if cell not in self._cells:
-                    self._cells[cell] = self._allocate(math.prod(cell.shape), LANES)
+                    self._cells[cell] = self._allocate(math.prod(cell.shape), self.code.lanes)
 
     def _leave_if_stopped(self) -> None:
         stop = self.code.emit(f"load volatile i64, {self._given['stop']}", "i64")
@@ -105,7 +106,7 @@ class KernelWriter:
     def _block(self, block: graph.Block, active: Value | None) -> None:
         """`active` marks the runs that take part; None means all of them."""
         self._work.store(self._work.load() + sum(map(self._plan.effort, block)))
-        for statement in block:
+        for statement in in_order(block):
             match statement:
                 case Node():
                     self._node(statement, active)
@@ -126,16 +127,20 @@ class KernelWriter:
         return self._arrays.element(node, ())
 
     def _node(self, node: Node, active: Value | None) -> None:
-        arrays, width = self._arrays, LANES if node.per_run else 1
+        arrays, width = self._arrays, self.code.lanes if node.per_run else 1
         if node.op == "read":
             arrays.memory[node] = self._cells[node.cell]
         if node not in self._plan.stored or node in self._plan.scheduled:
             return
         if not node.shape and node.op not in ("draw", "reduce"):
             arrays.scalars[node] = self._scalar(node)
+            if node.per_run and node.detail in ("divide", "sqrt"):
+                # LLVM would put it off until it is used. Begun now, the divider works while other units draw.
+                self.code.pin(arrays.scalars[node])
             return
-        zero = self.code.constant(0.0, "double", width)
-        out = self._allocate(node.size, width) if node.shape else self.code.variable(zero)
+        scalar = "float" if node.op == "draw" and node.detail == "normal" else "double"  # widened as they are used
+        zero = self.code.constant(0.0, scalar, width)
+        out = self._allocate(node.size, width, scalar) if node.shape else self.code.variable(zero)
         earlier = self._stream.state() if node.op == "draw" and active else None
         arrays.fill(node, out, self._stream)
         if earlier and active:
@@ -143,7 +148,7 @@ class KernelWriter:
         if node.shape:
             arrays.memory[node] = out
         else:
-            arrays.scalars[node] = out.load()
+            arrays.scalars[node] = out.load().as_number()
 
     def _assign(self, assign: graph.Assign, active: Value | None) -> None:
         shape = assign.cells[0].shape

@@ -1,6 +1,6 @@
 """What each element-wise operation and reduction computes, under NumPy's names and with its rules for NaN.
 
-Nothing here is fused or reordered, so +, −, ×, ÷ and sqrt give NumPy's bits.
+No two operations are fused or reordered, so +, −, ×, ÷ and sqrt give NumPy's bits.
 """
 
 import math
@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from stochcheck.engine.codegen import elementary
+from stochcheck.engine.codegen import divider, elementary
 from stochcheck.engine.codegen.elementary import libm
 from stochcheck.engine.codegen.ir import Value
 from stochcheck.engine.graph import Kind, Node
@@ -72,8 +72,9 @@ _NUMERIC: dict[str, Callable[..., Value]] = {
     "heaviside": lambda x, half: x.equals(0.0).choose(half, (x > 0.0).choose(1.0, (x < 0.0).choose(0.0, x))),
     "logaddexp": _logaddexp,
     "expit": lambda x: 1.0 / (1.0 + _NUMERIC["exp"](-x)),
+    "sqrt": divider.sqrt,
     "power": _inline(elementary.power, "pow"),
-    **{name: _intrinsic(name) for name in ("sqrt", "floor", "ceil", "trunc", "rint", "copysign")},
+    **{name: _intrinsic(name) for name in ("floor", "ceil", "trunc", "rint", "copysign")},
     **{
         name: _inline(getattr(elementary, name), name)
         for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "tanh")
@@ -112,6 +113,8 @@ def compute(node: Node, args: list[Value]) -> Value:
         return args[0].as_truth().choose(args[1].as_number(), args[2].as_number())
     if name in _LOGICAL:
         return _LOGICAL[name](*(arg.as_truth() for arg in args))
+    if name == "divide" and (args[1].width < args[0].width or node.size > 2 * node.args[1].size):
+        return divider.divide_by_common(*(arg.as_number() for arg in args))
     whole = node.kind is Kind.INT
     result = (_ON_INTEGERS if whole and name in _ON_INTEGERS else _NUMERIC)[name](*(arg.as_number() for arg in args))
     return result + 0.0 if whole and name in _MAY_GIVE_NEGATIVE_ZERO else result

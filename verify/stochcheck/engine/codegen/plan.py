@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from stochcheck.engine.graph import Assign, Block, Cell, Node, Program, Repeat, Statement, When, Write, walk
 
 _GATHER = 4
+_SHORT_DRAW = 4
 _EFFORT: dict[Hashable, int] = dict.fromkeys(["normal", "uniform", "magnitude", "divide", "sqrt"], 4)
 _EFFORT |= dict.fromkeys(["exp", "expm1", "expit", "log", "log1p", "sin", "cos", "tanh", "power"], 16)
 
@@ -97,3 +98,18 @@ class Plan:
         elif node.op == "read" and isinstance(site, Assign):
             last -= 1  # each element is read before the same element is set
         return any(self._position[node] < write <= last for write in self._writes[cell])
+
+
+def in_order(block: Block) -> Block:
+    """Short draws go as early as their stream allows, where they overlap the wait for the step before."""
+    ordered: list[Statement] = []
+    front = 0
+    for statement in block:
+        draws = isinstance(statement, Node) and statement.op == "draw"
+        if isinstance(statement, Node) and draws and statement.size <= _SHORT_DRAW:
+            ordered.insert(front, statement)
+            front += 1
+        else:
+            ordered.append(statement)
+            front = len(ordered) if draws or isinstance(statement, When | Repeat) else front
+    return ordered

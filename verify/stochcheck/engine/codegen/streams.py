@@ -1,13 +1,30 @@
 """Random numbers: one SFC64 generator for each run, stepped across the block."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 
 from stochcheck.engine.codegen.elementary import cosine_series, polynomial, sine_series
 from stochcheck.engine.codegen.ir import Array, Value
 
 WORDS = 4  # a generator's state: a, b, c and a counter
+
+
+def _shortened(series: list[float], reach: float, terms: int) -> Any:
+    """Chebyshev economisation on [0, reach]: fewer terms than Taylor's for the same worst error."""
+    return (
+        Polynomial(series)
+        .convert(kind=Chebyshev, domain=[0, reach])
+        .truncate(terms)
+        .convert(kind=Polynomial)
+        .coef.tolist()
+    )
+
+
+_COSINE, _SINE = (_shortened(series(12), math.pi**2 / 4, 5) for series in (cosine_series, sine_series))
+_LOG = _shortened([-4 / order for order in range(1, 21, 2)], (3 - 8**0.5) ** 2, 3)
 
 
 def seed_streams(seed: np.random.SeedSequence, runs: np.ndarray) -> np.ndarray:
@@ -42,7 +59,7 @@ class Stream:
         """The numbers made from one word: two normals, or one uniform. A "magnitude" is never mirrored."""
         word = self._next_word()
         if distribution == "normal":
-            return normal_pair(word ^ (self._mirror << 32))
+            return normal_pair(word, self._mirror.cast("trunc", "i32"))
         return [uniform(word if distribution == "magnitude" else word ^ (0 - self._mirror))]
 
     def _next_word(self) -> Value:
@@ -59,25 +76,23 @@ def uniform(word: Value) -> Value:
     return ((word >> 12) | (1023 << 52)).cast("bitcast", "double") - (1 - 2.0**-53)
 
 
-def normal_pair(word: Value) -> list[Value]:
+def normal_pair(word: Value, mirror: Value) -> list[Value]:
     """Box–Muller in float32. From the top: 31 bits of radius, a sign, 19 bits of angle, 13 more bits of radius.
 
     44 bits of radius reach 7.9σ. No draw is exactly 0, so that z/|z| is safe.
     """
-    high, low = (word >> 32).cast("trunc", "i32"), word.cast("trunc", "i32")
+    low, high = word.halves()
     fine = (low & (2**13 - 1)).cast("sitofp", "float").times_plus(2.0**-44, 2.0**-45)
-    u = (high >> 1).cast("sitofp", "float").times_plus(2.0**-31, fine)
-    u = (u < 1 - 2.0**-24).choose(u, 1 - 2.0**-24)
+    u = (high >> 1).cast("sitofp", "float").times_plus(2.0**-31 * (1 - 2.0**-24), fine)  # never rounds up to 1
 
     root_half = 0x3F3504F3
     bits = u.cast("bitcast", "i32") - root_half
     excess = ((bits & (2**23 - 1)) + root_half).cast("bitcast", "float") - 1.0
     ratio = excess / (excess + 2.0)
-    log_mantissa = ratio * polynomial(ratio * ratio, [-4 / order for order in (1, 3, 5, 7)])
+    log_mantissa = ratio * polynomial(ratio * ratio, _LOG)
     radius = bits.signed_shift(23).cast("sitofp", "float").times_plus(-2 * math.log(2), log_mantissa).apply("sqrt")
-    radius = (radius.cast("bitcast", "i32") | (high << 31)).cast("bitcast", "float")
+    radius = ((radius.cast("bitcast", "i32") | (high << 31)) ^ (mirror << 31)).cast("bitcast", "float")
 
-    angle = (low.signed_shift(12) | 1).cast("sitofp", "float") * (math.pi / 2**20)  # in (−π/2, π/2)
+    angle = ((low & -(2**13)) | 2**12).cast("sitofp", "float") * (math.pi / 2**32)  # in (−π/2, π/2)
     square = angle * angle
-    pair = radius * polynomial(square, cosine_series(7)), radius * angle * polynomial(square, sine_series(6))
-    return [normal.cast("fpext", "double") for normal in pair]
+    return [radius * polynomial(square, _COSINE), radius * angle * polynomial(square, _SINE)]
