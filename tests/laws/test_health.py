@@ -54,6 +54,14 @@ def test_a_slow_rate_that_is_real_is_refuted_and_its_true_value_supported():
     assert judged(slow.is_Theta((sc.n + 10) ** -0.6), "default").verdict == "supported"
 
 
+@pytest.mark.parametrize(("floor", "supported"), [(0.0, True), (1e-3, False)])
+def test_a_limit_is_judged_after_its_transient(floor, supported):
+    process = sc.Process(lambda s, n, rng: setattr(s, "x", np.exp(-n / 100) + 0.25 / n**0.5 + floor), x=1.0)
+    law = sc.mean(process, lambda s: s.x).tends_to(0)
+    samples = law.recordings[0].source.sampler(law.recordings[0], np.random.SeedSequence(0), None).sample(1, 2**16)
+    assert (law.judge([samples], 0.005).verdict == "supported") == supported
+
+
 def test_O_and_Theta_differ():
     assert judged(error(sgd(0.7)).is_O(sc.n**-0.5)).verdict == "supported"
     assert judged(error(sgd(0.7)).is_Theta(sc.n**-0.5)).verdict == "refuted"

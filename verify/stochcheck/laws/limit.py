@@ -19,7 +19,7 @@ SHRINKS = 0.05  # the least decay exponent that counts as tending to 0
 LEVEL = 0.03  # and the most that counts as levelling off
 TOLERANCE = 0.05
 _NEAR = 0.1  # a gap that still shrinks must also be this small, beside a limit that is not 0
-_OCTAVES = 8
+_OCTAVES, _FEW_OCTAVES = 8, 5
 
 
 def last_octaves(n: np.ndarray, octaves: int = _OCTAVES) -> slice:
@@ -82,7 +82,7 @@ class Limit(Law):
             )
             + 1
         )
-        window = last_octaves(n[:clear], _OCTAVES if clear == len(n) else 5)
+        window = last_octaves(n[:clear], _OCTAVES if clear == len(n) else _FEW_OCTAVES)
         by_trend = None
         if n[clear - 1] >= min(n[-1], 1024) and np.all(size[window] > 4 * noise[window]):
             by_trend = self._by_trend(evidence, kept, along, window, z)
@@ -127,6 +127,12 @@ class Limit(Law):
             seen = f"the distance to the limit {shape} {np.exp(curve.log[-1]):.3g}"
             seen += f", with decay exponent {decay.value:.3f} [{decay.low(z):.3f}, {decay.high(z):.3f}]"
             return evidence.refuted(seen, memory.relaxed(samples, samples.steps))
+        # A fast transient early in the window looks like a decay that slows. It has ended if the rest is steady.
+        shorter = last_octaves(samples.n[: window.stop], _FEW_OCTAVES)
+        if shorter.start > window.start and min(trend.early.low(z), trend.late.low(z)) > SHRINKS:
+            rest = self._by_trend(evidence, samples, along, shorter, z)
+            if rest.verdict == "supported":
+                return rest
         wants = what_it_wants(trend)
         return evidence.inconclusive(f"{seen}: neither shrinking nor level", f"Use more {wants}.", wants)
 
