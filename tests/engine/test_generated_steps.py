@@ -3,10 +3,12 @@
 import re
 
 import numpy as np
+import pytest
 from hypothesis import event, given
 from hypothesis import strategies as st
 
 import stochcheck as sc
+from stochcheck.engine.codegen import regrouping
 
 # Only operations that are exact or correctly rounded, so that no tolerance can hide a fault.
 STARTS = {
@@ -16,6 +18,15 @@ STARTS = {
     "t": 0.5,
     "k": lambda rng: rng.integers(3),
 }
+
+
+@pytest.fixture(autouse=True, scope="module")
+def even_short_loops_are_sorted(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STOCHCHECK_CACHE_DIR", str(tmp_path_factory.mktemp("kernels")))
+        patch.setattr(regrouping, "_RANKING", 0)
+        patch.setattr(regrouping, "_MOVING", 0)
+        yield
 
 
 def forms(*templates):

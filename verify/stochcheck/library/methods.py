@@ -147,7 +147,10 @@ def with_kicks(
         when((s.waited == wait) & (f_thres > -np.inf), give_up)
         kicks = (np.linalg.norm(s.gradient) <= eps) & (s.waited >= wait)
         when(kicks, save_and_kick)
-        when(np.logical_not(kicks) if instead else True, lambda: method.updates(s, rng))
+        if instead:
+            when(np.logical_not(kicks), lambda: method.updates(s, rng))
+        else:
+            method.updates(s, rng)
         s.epochs, s.waited = s.epochs + 1, s.waited + 1
 
     return _process(f, start, epoch, saved=np.zeros(f.d), stopped=False, waited=wait + 1)

@@ -97,7 +97,7 @@ class Arrays:
                 out.store(running.load(), index[0])
         elif node.op == "join":
             for part, start in zip(node.args, itertools.accumulate([0, *(a.size for a in node.args)]), strict=False):
-                self._copy(part, out.at(start))
+                self.copy(part, out.at(start))
         elif _reads_shared_rows(node):
             for tile in self.tiles(node.shape, _COLUMNS):
                 if len(tile) < _COLUMNS <= node.shape[-1]:  # overlap the stretch before, rather than gather
@@ -105,9 +105,9 @@ class Arrays:
                 for index, column in zip(tile, self._columns(node, tile), strict=True):
                     out.store(column, flat(index, place))
         else:
-            self._copy(node, out)
+            self.copy(node, out)
 
-    def _copy(self, node: Node, out: Array) -> None:
+    def copy(self, node: Node, out: Array) -> None:
         with self.each(node.shape) as index:
             out.store(self.element(node, index), flat(index, contiguous(node.shape)))
 

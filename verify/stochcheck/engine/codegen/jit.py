@@ -12,6 +12,7 @@ import llvmlite.binding as llvm
 from stochcheck import files
 from stochcheck.engine import graph
 from stochcheck.engine.codegen.kernel import PARAMETERS, KernelWriter
+from stochcheck.engine.codegen.regrouping import RegroupingWriter, is_uneven
 from stochcheck.engine.codegen.target import processor
 
 _SIGNATURE = ctypes.CFUNCTYPE(None, *(ctypes.c_void_p if t == "ptr" else ctypes.c_int64 for t in PARAMETERS.values()))
@@ -51,7 +52,7 @@ def machine_code(function: str) -> bytes:
 
 
 def _compile(program: graph.Program, lanes: int) -> bytes:
-    writer = KernelWriter(program, lanes)
+    writer = (RegroupingWriter if any(map(is_uneven, program.step)) else KernelWriter)(program, lanes)
     return writer.scratch_size.to_bytes(8) + machine_code(str(writer.code))
 
 

@@ -1,10 +1,12 @@
 """A program's statements as one function, which takes some blocks of runs through some steps."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from stochcheck.engine import graph
 from stochcheck.engine.codegen.arrays import Arrays, flat
-from stochcheck.engine.codegen.ir import Array, Function, Value
+from stochcheck.engine.codegen.ir import Array, Function, Operand, Value
 from stochcheck.engine.codegen.plan import Plan, in_order
 from stochcheck.engine.codegen.streams import WORDS, Stream
 from stochcheck.engine.graph import Cell, Node, Program, contiguous
@@ -51,17 +53,8 @@ class KernelWriter:
         # At least one stretch, even of no steps, so that `observe` can look at a state without changing it.
         with self.code.loop(given["done"], lambda n: (n < given["until"]) | n.equals(given["done"]), _STRETCH) as done:
             until = (done + _STRETCH).apply("smin", given["until"])
-            tables = self._tabulate(done, until)
-            with self.code.loop(0, given["runs"], self.code.lanes) as self._first_run:
-                self._bind_block()
-                with self.code.loop(done + 1, until + 1) as self._n:
-                    self._leave_if_stopped()
-                    self._arrays.scalars |= {node: table.load(self._n - done - 1) for node, table in tables.items()}
-                    self._block(program.step, None)
-                with self.code.only_if(until.equals(given["until"]) & given["observe"].differs(0)):
-                    self._n = until
-                    self._block(program.observe, None)
-                self._stream.save()
+            self._tables = self._tabulate(done, until)
+            self._advance(done, until)
         tally.store(self._work.load(), 3)
 
     def _allocate(self, size: int, width: int, scalar: str = "double") -> Array:
@@ -88,15 +81,35 @@ class KernelWriter:
                 table.store(self._arrays.element(node, ()), self._n - done - 1)
         return tables
 
-    def _bind_block(self) -> None:
-        first, slots = field_slots(self._program)
-        block = Array(self._given["state"]).at(self._first_run * slots).pointer
-        self._stream = Stream(Array(block, self.code.lanes, "i64"), self._given["mirror"])
-        self._cells |= {cell: Array(block, self.code.lanes).at(slot) for cell, slot in first.items()}
-        for statement in self._program.statements:
-            for cell in statement.cells if isinstance(statement, graph.Assign) else ():
-                if cell not in self._cells:
-                    self._cells[cell] = self._allocate(math.prod(cell.shape), self.code.lanes)
+    def _advance(self, done: Value, until: Value) -> None:
+        """Each block takes all the steps of a stretch, while it is in the cache."""
+        self._cells |= {cell: self._allocate(math.prod(cell.shape), self.code.lanes) for cell in self._plan.local_cells}
+        with self._each_block(0, self._given["runs"]):
+            with self.code.loop(done + 1, until + 1) as self._n:
+                self._step(self._program.step, done)
+            self._observe(until)
+
+    @contextmanager
+    def _each_block(self, start: Operand, stop: Value) -> Iterator[Value]:
+        """Yields the block's first run."""
+        (first, slots), lanes = field_slots(self._program), self.code.lanes
+        with self.code.loop(start, stop, lanes) as first_run:
+            block = Array(self._given["state"]).at(first_run * slots).pointer
+            self._stream = Stream(Array(block, lanes, "i64"), self._given["mirror"])
+            self._cells |= {cell: Array(block, lanes).at(slot) for cell, slot in first.items()}
+            self._runs = first_run + self.code.lane_numbers("i64")
+            yield first_run
+            self._stream.save()
+
+    def _step(self, statements: graph.Block, done: Value) -> None:
+        self._leave_if_stopped()
+        self._arrays.scalars |= {node: table.load(self._n - done - 1) for node, table in self._tables.items()}
+        self._block(statements, None)
+
+    def _observe(self, until: Value) -> None:
+        with self.code.only_if(until.equals(self._given["until"]) & self._given["observe"].differs(0)):
+            self._n = until
+            self._block(self._program.observe, None)
 
     def _leave_if_stopped(self) -> None:
         stop = self.code.emit(f"load volatile i64, {self._given['stop']}", "i64")
@@ -171,8 +184,7 @@ class KernelWriter:
     def _check(self, check: graph.Check, active: Value | None) -> None:
         failed = _within(active, ~self._arrays.element(check.args[0], ()).as_truth())
         with self.code.only_if(failed.any(), rare=True):
-            runs = self._first_run + self.code.lane_numbers("i64")
-            culprits = failed.spread().choose(runs, self._given["runs"])
+            culprits = failed.spread().choose(self._runs, self._given["runs"])
             run = self.code.call(f"llvm.vector.reduce.smin.{culprits.suffix}", [culprits], "i64")
             with self.code.only_if(run < self._given["runs"]):  # and not one that only pads the last block
                 number = self.code.constant(self._program.checks.index(check) + 1)

@@ -25,6 +25,9 @@ class Plan:
             for cell in statement.cells if isinstance(statement, Assign | Write) else ():
                 self._writes[cell].append(self._position[statement])
 
+        assigned = [cell for each in program.statements if isinstance(each, Assign) for cell in each.cells]
+        self.local_cells = [cell for cell in dict.fromkeys(assigned) if cell not in program.fields.values()]
+
         self.stored: set[Node] = set()
         self._sites: dict[Statement, set[Statement]] = {}  # the statements in whose loops each value is computed
         for statement in reversed(program.statements):
@@ -54,6 +57,9 @@ class Plan:
             return statement.args[0].size // 2 + 1
         return statement.size * _EFFORT.get(statement.detail, 1)
 
+    def used_in(self, node: Node) -> set[Statement]:
+        return {site for user in self._users[node] for site in self._sites[user]}
+
     def _note_loops(self, block: Block, loops: tuple[Repeat, ...]) -> None:
         for statement in block:
             self._loops[statement] = loops
@@ -63,7 +69,7 @@ class Plan:
     def _place(self, statement: Statement) -> None:
         sites: set[Statement] = {statement}
         if isinstance(statement, Node):
-            used_in = {site for user in self._users[statement] for site in self._sites[user]}
+            used_in = self.used_in(statement)
             if not used_in and statement.op != "draw":  # an unused draw still advances its stream
                 return
             if self._needs_memory(statement, used_in):
