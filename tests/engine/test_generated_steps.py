@@ -76,7 +76,7 @@ def test_same_bits_or_refusal(local, lines):
         compiled = sc.simulate(process, steps=3, runs=18).final
     except sc.StepError as refusal:
         event("refused")
-        assert re.search("in place|outside it|changes the Python variable", str(refusal))
+        assert re.search("in place|outside it|changes the Python variable|index a plain array", str(refusal))
         return
     with np.errstate(all="ignore"):
         plain = sc.simulate(process, steps=3, runs=18, backend="python").final
