@@ -56,7 +56,7 @@ class Ensemble:
     def __init__(self, compiled: Compiled, seed: np.random.SeedSequence, runs: range, mirror: bool = False) -> None:
         self.compiled, self.runs, self.mirror, self.n = compiled, runs, mirror, 0
         self.effort = 0.0  # spent on each run so far, in additions
-        self._lanes = lanes = LANES // 2 if len(runs) <= LANES // 2 else LANES
+        self._lanes = lanes = LANES // 2 if len(runs) <= LANES // 2 else LANES  # idle lanes cost as much as busy ones
         blocks = -(-len(runs) // lanes)
         self._state = aligned(blocks * compiled.slots * lanes).reshape(blocks, compiled.slots, lanes)
         words = seed_streams(child(seed, 0), np.arange(blocks * lanes) + runs.start)
@@ -109,9 +109,8 @@ class Ensemble:
         for number, name in enumerate(outputs):
             shape = self.compiled.program.fields[self.compiled.probed.output(name)].shape
             joined = np.concatenate([part.reports[number] for part in parts], 1)
-            reports[name] = joined.reshape(len(checkpoints), len(self._state) * self._lanes, *shape)[
-                :, : len(self.runs)
-            ]
+            by_run = joined.reshape(len(checkpoints), len(self._state) * self._lanes, *shape)
+            reports[name] = by_run[:, : len(self.runs)]
         return reports
 
     def step_once(self) -> None:

@@ -94,9 +94,7 @@ class ProcessSampler(CohortSampler):
     @cached_property
     def cost(self) -> float:
         pilot = Ensemble(self._compiled, child(self.seed, 3), range(1 if self.deterministic else LANES))
-        steps = min(
-            _PILOT_STEPS, max(self.recording.also, default=_PILOT_STEPS)
-        )  # never past a horizon that the law has fixed
+        steps = min(_PILOT_STEPS, max(self.recording.also, default=_PILOT_STEPS))  # never past a fixed horizon
         pilot.advance([steps], 1)
         return max(1.0, pilot.effort / steps / _ADDITIONS_PER_COORDINATE)
 

@@ -114,7 +114,7 @@ class Value:
         return self.code.emit(f"shufflevector {self}, {other}, <{len(lanes)} x i32> <{picks}>", self.scalar, len(lanes))
 
     def halves(self) -> list[Value]:
-        """The low and the high 32 bits of each word, in one shuffle each."""
+        """The low and the high 32 bits of each word, by shuffles, which cost less than shifts and truncations."""
         both = self.code.emit(f"bitcast {self} to {_type('float', 2 * self.width)}", "float", 2 * self.width)
         return [both.shuffle(both, range(first, both.width, 2)).cast("bitcast", "i32") for first in (0, 1)]
 

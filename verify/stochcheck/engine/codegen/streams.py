@@ -14,13 +14,8 @@ WORDS = 4  # a generator's state: a, b, c and a counter
 
 def _shortened(series: list[float], reach: float, terms: int) -> Any:
     """Chebyshev economisation on [0, reach]: fewer terms than Taylor's for the same worst error."""
-    return (
-        Polynomial(series)
-        .convert(kind=Chebyshev, domain=[0, reach])
-        .truncate(terms)
-        .convert(kind=Polynomial)
-        .coef.tolist()
-    )
+    chebyshev = Polynomial(series).convert(kind=Chebyshev, domain=[0, reach])
+    return chebyshev.truncate(terms).convert(kind=Polynomial).coef.tolist()
 
 
 _COSINE, _SINE = (_shortened(series(12), math.pi**2 / 4, 5) for series in (cosine_series, sine_series))
