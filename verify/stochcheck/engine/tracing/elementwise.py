@@ -1,6 +1,7 @@
 """NumPy's element-wise functions, with the plain run's types."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,13 @@ def handles(*keys: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 
 
 def result_kind(ufunc: np.ufunc, nodes: list[Node]) -> Kind:
+    return _kind_from(ufunc, *(node.kind for node in nodes))
+
+
+@cache
+def _kind_from(ufunc: np.ufunc, *kinds: Kind) -> Kind:
     """NumPy itself says which type comes out, or why none does."""
-    dtype = ufunc(*(np.ones(1, node.kind.dtype) for node in nodes)).dtype
+    dtype = ufunc(*(np.ones(1, kind.dtype) for kind in kinds)).dtype
     if dtype not in (kind.dtype for kind in Kind) or (ufunc is np.add and dtype.kind == "b"):
         refuse(
             f"np.{ufunc.__name__} on booleans, which NumPy and Python treat differently",

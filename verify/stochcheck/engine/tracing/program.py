@@ -9,7 +9,7 @@ from stochcheck.engine.graph import Block, Cell, Kind, Program
 from stochcheck.engine.tracing import elementwise, indexing, layout, reductions  # noqa: F401 (they register handlers)
 from stochcheck.engine.tracing.draws import TracedGenerator
 from stochcheck.engine.tracing.purity import must_be_pure
-from stochcheck.engine.tracing.state import Fields, TracedState, Widen
+from stochcheck.engine.tracing.state import Fields, TracedState
 from stochcheck.engine.tracing.trace import Trace, active, node
 from stochcheck.engine.tracing.traced import Traced
 from stochcheck.errors import StepError, explain
@@ -27,10 +27,15 @@ def trace_program(
         while True:
             cells = {name: known[name] for name in starts if name in known}
             shared = {name: start for name, start in starts.items() if name not in known}
-            try:
-                return Program(cells, *(_trace_block(each, cells, shared, checks_bodies) for each in (step, observe)))
-            except Widen as needed:
-                known[needed.name] = Cell(needed.shape, needed.kind)
+            blocks = []
+            for each in (step, observe):
+                block, wanted = _trace_block(each, cells, shared, checks_bodies)
+                known.update(wanted)
+                blocks.append(block)
+                if wanted:
+                    break
+            else:
+                return Program(cells, *blocks)
 
     with must_be_pure(step, "the step"):
         first, second = trace(checks_bodies=False), trace(checks_bodies=True)
@@ -42,7 +47,9 @@ def trace_program(
     return first
 
 
-def _trace_block(step: Step, cells: dict[str, Cell], shared: dict[str, np.ndarray], checks_bodies: bool) -> Block:
+def _trace_block(
+    step: Step, cells: dict[str, Cell], shared: dict[str, np.ndarray], checks_bodies: bool
+) -> tuple[Block, dict[str, Cell]]:
     trace = Trace(checks_bodies)
     token = active.set(trace)
     try:
@@ -52,9 +59,10 @@ def _trace_block(step: Step, cells: dict[str, Cell], shared: dict[str, np.ndarra
         trace.fields.commit()
         trace.fields.check_sharing()
     except Exception as error:
-        raise trace.refusal or StepError(explain(error)) from error
+        if not trace.fields.wanted:
+            raise trace.refusal or StepError(explain(error)) from error
     finally:
         active.reset(token)
-    if trace.refusal:
+    if trace.refusal and not trace.fields.wanted:
         raise trace.refusal
-    return trace.blocks[0]
+    return trace.blocks[0], trace.fields.wanted

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,20 +18,16 @@ from stochcheck.errors import near_matches, user_line
 MOST_ROUNDS = 10**8  # a loop longer than this is taken for one that never ends
 
 
-@dataclass
-class Widen(BaseException):  # not an Exception, so that a user's `except` cannot catch it
-    """A field needs memory of its own in each run, a wider kind or, for a probe's, a shape. Tracing starts again."""
-
-    name: str
-    kind: Kind
-    shape: graph.Shape
-
-
 class Fields:
-    """Assignments are gathered, and reach the cells only at a `commit`, so that one loop can serve them all."""
+    """Assignments are gathered, and reach the cells only at a `commit`, so that one loop can serve them all.
+
+    `wanted` has the fields that turn out to need memory of their own in each run, a wider kind or, for a probe's, a
+    shape. Such a trace goes on only to find more of them, and is then made again.
+    """
 
     def __init__(self, cells: dict[str, Cell], shared: dict[str, np.ndarray]) -> None:
         self.cells = cells
+        self.wanted: dict[str, Cell] = {}
         self.values = {name: Traced(constant(value), frozenset([Memory(name)])) for name, value in shared.items()}
         self._contents: dict[Cell, Node] = {}
         self._borrowed: set[str] = set()  # fields that may share an array with something else in a later step
@@ -56,7 +51,8 @@ class Fields:
                 "A field keeps its shape: correct the step, or the starting value in sc.Process.",
             )
         if name not in self.cells or new.node.kind > self.cells[name].kind or new.shape != old.shape:
-            raise Widen(name, max(new.kind, old.kind), new.shape)
+            self.wanted[name] = Cell(new.shape, max(new.node.kind, old.node.kind))
+            new = Traced(read(self.wanted[name]))
         self.values[name] = new
 
     def note_change_in_place(self, array: Traced) -> None:
@@ -68,7 +64,7 @@ class Fields:
                 )
             if memory.field is not None:
                 if memory.field not in self.cells:
-                    raise Widen(memory.field, array.kind, self.values[memory.field].shape)
+                    self.wanted.setdefault(memory.field, Cell(self.values[memory.field].shape, array.kind))
                 self._changed_in_place[memory.field] = user_line()
 
     def cell_holding(self, array: Traced) -> Cell:
