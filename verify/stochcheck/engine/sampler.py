@@ -14,6 +14,7 @@ from stochcheck.engine.process import Process, child
 from stochcheck.engine.sampling import Recording, Samples, Twins
 from stochcheck.engine.twins import RUNS, Runs, displaced_twins
 from stochcheck.engine.workers import Workers
+from stochcheck.fingerprint import fingerprint
 
 _ADDITIONS_PER_COORDINATE = 12  # in a step of plain SGD with Gaussian noise, and its metric
 _PILOT_STEPS = 26
@@ -102,5 +103,6 @@ class ProcessSampler(CohortSampler):
     def identity(self) -> Hashable | None:
         recording = self.recording
         plan = (*recording.probes, recording.dense, recording.also, recording.last, recording.mirror)
-        digests = self._compiled.digest, self._twin_program.digest, self._process.start_digest(self.seed)
+        # The twins' metric is made from the one that the probes have traced, so tracing it too would add nothing.
+        digests = self._compiled.digest, fingerprint(recording.twin_metric), self._process.start_digest(self.seed)
         return *digests, self.seed.entropy, self.seed.spawn_key, plan
