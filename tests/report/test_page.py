@@ -51,6 +51,13 @@ def test_results_are_strict_json_and_come_back_whole(results, tmp_path):
     assert Results.load(tmp_path / "results.json").to_json() == results.to_json()
 
 
+def test_a_file_of_format_1_opens_whole(tmp_path):
+    """The first release wrote this file. Never write it again."""
+    stored = Path(__file__).with_name("format-1.json")
+    publish(Results.load(stored), tmp_path)
+    assert json.loads((tmp_path / "results.json").read_bytes()) == json.loads(stored.read_bytes())
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
