@@ -67,16 +67,16 @@ large_gradient.control("no-control-variate", method="sgd")
     r"\ge f_{\text{thres}}",
     instances=sc.grid(eps=[0.03, 0.003]),
 )
-def near_a_saddle(eps: float, tau: float = 1.0) -> sc.Law:
+def near_a_saddle(eps: float, waits: bool = True) -> sc.Law:
     """A kick and one wait lower f by our f_thres. There is much room, so this catches only a failure to escape."""
     tuning = Tuning(eps)
-    f = tuning.flat_saddle(tau=tau)
-    return (
-        sc.mean(tuning.cnc_scsg(f), lambda s: f.value(f.start) - f.value(s.x)).at(tuning.wait).at_least(tuning.f_thres)
-    )
+    f = tuning.flat_saddle()
+    decrease = sc.mean(tuning.cnc_scsg(f), lambda s: f.value(f.start) - f.value(s.x))
+    return decrease.at(tuning.wait if waits else 1).at_least(tuning.f_thres)
 
 
-near_a_saddle.control("no-CNC", tau=0.0)
+# Not a control without CNC: there every run ends exactly at the saddle, and runs that are alike say little of a mean.
+near_a_saddle.control("no-wait", waits=False)
 
 
 @claim(
