@@ -19,9 +19,9 @@ def example(name, *needs):
 
 
 def test_torch_and_optax():
-    claims = {claim.id: claim for claim in claims_in(example("real_optimizers", "torch", "optax"))}
-    outcomes = {id: sc.check(claim) for id, claim in claims.items()}
-    assert len(outcomes) == 10 and all(outcomes.values()), outcomes
+    claims = list(claims_in(example("real_optimizers", "torch", "optax")))
+    outcomes = {claim.id: sc.check(claim) for claim in claims}
+    assert len(claims) == len(outcomes) == 10 and all(outcomes.values()), outcomes
     assert [each.verdict for each in outcomes["libraries/adam"].instances] == ["refuted", "refuted"]
 
 

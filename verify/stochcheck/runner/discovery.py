@@ -52,9 +52,11 @@ def duplicate_message(first: Claim, second: Claim) -> str:
 
 
 def claims_in(module: ModuleType) -> Iterator[Claim]:
-    """A module's claims, including those in its lists and tuples."""
-    for value in list(vars(module).values()):
-        yield from (each for each in (value if type(value) in (list, tuple) else [value]) if isinstance(each, Claim))
+    """A module's claims, including those in its lists and tuples, each once."""
+    held = [
+        each for value in list(vars(module).values()) for each in (value if type(value) in (list, tuple) else [value])
+    ]
+    yield from {id(each): each for each in held if isinstance(each, Claim)}.values()
 
 
 def find(targets: Sequence[str]) -> Found:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import cast
 
 from stochcheck.engine.codegen import target
-from stochcheck.engine.codegen.ir import Array, Function, Operand, Value
+from stochcheck.engine.codegen.ir import Array, Function, Operand, Value, joined
 from stochcheck.engine.codegen.operations import REDUCTIONS, compute
 from stochcheck.engine.codegen.streams import Stream
 from stochcheck.engine.graph import Node, Shape, Strided, contiguous
@@ -131,8 +131,7 @@ class Arrays:
         rows = cast(Value, self.position(tile[0], Strided(0, ()), self.element(offsets, tile[0])))
         first = self.memory[base].at(flat(tile[0], cast(Strided, view.detail)))
         parts = [Array(first.at(rows.lane(lane)).pointer, _COLUMNS).load() for lane in range(self.code.lanes)]
-        while len(parts) > _COLUMNS:
-            parts = [a.shuffle(b, range(2 * a.width)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        parts = joined(parts, _COLUMNS)
         for _ in range(int(math.log2(_COLUMNS))):
             pairs = list(zip(parts[::2], parts[1::2], strict=True))
             parts = [a.shuffle(b, range(parity, 2 * self.code.lanes, 2)) for parity in (0, 1) for a, b in pairs]

@@ -3,20 +3,11 @@
 Both give the divider's own bits. Where that cannot be shown for every run of a block, the divider is used after all.
 """
 
-from collections.abc import Callable
-
 from stochcheck.engine.codegen import target
 from stochcheck.engine.codegen.elementary import polynomial
-from stochcheck.engine.codegen.ir import Value
+from stochcheck.engine.codegen.ir import Value, joined
 
 _REGISTER = 8  # doubles in an AVX-512 register
-
-
-def _checked(fast: Value, right: Value, slow: Callable[[], Value]) -> Value:
-    result = fast.code.variable(fast)
-    with fast.code.only_if((~right).any(), rare=True):
-        result.store(slow())
-    return result.load()
 
 
 def divide_by_common(x: Value, divisor: Value) -> Value:
@@ -30,7 +21,7 @@ def divide_by_common(x: Value, divisor: Value) -> Value:
     reciprocal = ((abs(divisor) > 2.0**-200) & (abs(divisor) < 2.0**200)).choose(1.0 / divisor, 0.0)
     rough = x * reciprocal
     quotient = (-rough).apply("fma", divisor, x).apply("fma", reciprocal, rough)
-    return _checked(quotient, abs(quotient) > 2.0**-700, lambda: x / divisor)
+    return quotient.unless(~(abs(quotient) > 2.0**-700), lambda: x / divisor)
 
 
 def sqrt(x: Value) -> Value:
@@ -46,7 +37,7 @@ def sqrt(x: Value) -> Value:
     root = (rough * error).times_plus(polynomial(error, [1 / 2, 3 / 8, 5 / 16]), rough)
     step = (-root).apply("fma", root, x) * estimate
     short, long = (step.apply("fma", 0.5 + margin, root) for margin in (-(2.0**-14), 2.0**-14))
-    return _checked(short, short.equals(long) & (x > 2.0**-800), lambda: x.apply("sqrt"))
+    return short.unless(~(short.equals(long) & (x > 2.0**-800)), lambda: x.apply("sqrt"))
 
 
 def _reciprocal_root(x: Value) -> Value:
@@ -56,6 +47,4 @@ def _reciprocal_root(x: Value) -> Value:
         code.call("llvm.x86.avx512.rsqrt14.pd.512", [each, each, code.constant(-1, "i8")], "double", _REGISTER)
         for each in registers
     ]
-    while len(parts) > 1:
-        parts = [a.shuffle(b, range(2 * a.width)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-    return parts[0]
+    return joined(parts, 1)[0]

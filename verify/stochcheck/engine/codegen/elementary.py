@@ -54,10 +54,7 @@ def libm(name: str, *args: Value) -> Value:
 
 def _patched(fast: Value, unusual: Value, name: str, *args: Value) -> Value:
     """`fast`, but with libm's answer for the unusual runs, and for those alone: runs must not affect each other."""
-    result = fast.code.variable(fast)
-    with fast.code.only_if(unusual.any(), rare=True):
-        result.store(unusual.choose(libm(name, *args), fast))
-    return result.load()
+    return fast.unless(unusual, lambda: unusual.choose(libm(name, *args), fast))
 
 
 def _reduced(x: Value, period: Fraction, pieces: int) -> tuple[Value, Value]:

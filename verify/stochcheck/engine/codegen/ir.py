@@ -103,6 +103,13 @@ class Value:
         a, b = self.code.alike(if_true, if_false, width=self.width)
         return self.code.emit(f"select {self}, {a}, {b}", a.scalar, a.width)
 
+    def unless(self, unusual: Value, slow: Callable[[], Value]) -> Value:
+        """This value; or `slow()`, which is computed only then, if `unusual` holds for any run."""
+        result = self.code.variable(self)
+        with self.code.only_if(unusual.any(), rare=True):
+            result.store(slow())
+        return result.load()
+
     def any(self) -> Value:
         return self if self.width == 1 else self.code.call(f"llvm.vector.reduce.or.{self.suffix}", [self], "i1")
 
@@ -127,6 +134,13 @@ class Value:
 
 
 Operand = Value | float
+
+
+def joined(parts: list[Value], count: int) -> list[Value]:
+    """Neighbours put end to end, until `count` vectors are left."""
+    while len(parts) > count:
+        parts = [a.shuffle(b, range(2 * a.width)) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts
 
 
 @dataclass

@@ -49,9 +49,10 @@ class RegroupingWriter(KernelWriter):
 
     def _pack(self, parts: list[list[Statement]]) -> None:
         plan, carried = self._plan, list[Node]()
+        computed = plan.stored - plan.scheduled.keys()
         for part in parts:
             within = set(walk(part))
-            stored = [each for each in part if isinstance(each, Node) and each in plan.stored - plan.scheduled.keys()]
+            stored = [each for each in part if isinstance(each, Node) and each in computed]
             carried += [node for node in stored if plan.used_in(node) - within]
         self._homes = {node: self._allocate(node.size, 1) for node in carried if not node.per_run}
         self._slot_of: dict[Node | Cell, int] = {}
