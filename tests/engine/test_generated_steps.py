@@ -1,4 +1,4 @@
-"""Steps written by Hypothesis either give the plain run's answer, to the bit, or are refused."""
+"""Steps written by Hypothesis are refused, or give the plain run's answer: in the kernel and in the interpreter."""
 
 import re
 
@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 
 import stochcheck as sc
 from stochcheck.engine.codegen import regrouping
+from stochcheck.engine.ensemble import Compiled
+from stochcheck.engine.model.precision import precise
+from stochcheck.engine.probes import Probed
+from stochcheck.engine.reading.step import WATCHED, WatchedStep
 
 # Only operations that are exact or correctly rounded, so that no tolerance can hide a fault.
 STARTS = {
@@ -82,3 +86,17 @@ def test_same_bits_or_refusal(local, lines):
         plain = sc.simulate(process, steps=3, runs=18, backend="python").final
     for name in STARTS:
         np.testing.assert_array_equal(getattr(compiled, name), getattr(plain, name), err_msg=name)
+    expected = np.column_stack([getattr(plain, name).reshape(18, -1) for name in STARTS])
+    np.testing.assert_array_equal(interpreted(process, lambda states: states), expected)
+    if np.all(abs(expected) < 1e6):
+        np.testing.assert_allclose(interpreted(process, precise).astype(float), expected, 1e-9, 1e-9)
+
+
+def interpreted(process, convert):
+    everything = sc.At(lambda s: np.concatenate([1.0 * np.reshape(getattr(s, name), -1) for name in STARTS]))
+    step = WatchedStep(Compiled(Probed(process, {WATCHED: everything})))
+    states = convert(step.flattened(vars(sc.simulate(process, steps=0, runs=18).final), 18)[:, None])
+    with np.errstate(all="ignore"):
+        for n in (1, 2, 3):
+            states = step.after(states, n, None)
+        return step.value(states, 3)[:, 0]

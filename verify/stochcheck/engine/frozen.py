@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +10,18 @@ from typing import Any
 import numpy as np
 
 from stochcheck.engine.ensemble import Compiled, Ensemble
-from stochcheck.engine.probes import Metric, Probed, ReadOnly, measure
+from stochcheck.engine.interpreter import TooLong
+from stochcheck.engine.probes import At, Metric, Probed, ReadOnly, measure
 from stochcheck.engine.process import Process, child
+from stochcheck.engine.reading.kicks import CHANCES, largest_moves
+from stochcheck.engine.reading.round_off import round_off
+from stochcheck.engine.reading.step import WATCHED, WatchedStep
 from stochcheck.engine.sampling import Recording, Samples
 from stochcheck.engine.workers import Workers
 
 FINALISTS = 8
 _COPIES = 256  # of each finalist: their averages are its independent samples
-_FIRST_DRAWS = 64
+_FIRST_DRAWS = 32  # mirrored pairs
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class FrozenStates:
     n: int
 
     def sampler(self, recording: Recording, seed: np.random.SeedSequence, workers: Workers) -> _Search:
-        return _Search(self, seed, workers)
+        return _Search(self, child(seed, recording.stream), workers)
 
 
 class _Search:
@@ -48,16 +53,18 @@ class _Search:
             before = ReadOnly(s, names)
             frozen.process.step(s, frozen.n, rng)
             value = measure(frozen.value, ReadOnly(s, names), frozen.n)
-            s.frozen_total, s.frozen_size = s.frozen_total + value, s.frozen_size + abs(value)
+            s.frozen_before = 1.0 * measure(frozen.value, before, frozen.n)
             s.frozen_bound = 1.0 * measure(frozen.bound, before, frozen.n)
+            # Sums of the excess keep the digits that sums of the value would lose.
+            s.frozen_sums += np.stack([value - s.frozen_bound, abs(value), abs(value - s.frozen_before)])
             for name in self._changing:
                 setattr(s, name, getattr(before, name))
 
         self._changing = list(Compiled(Probed(self._process, {})).program.fields)
         starts = self._process.example
-        self._compiled = Compiled(
-            Probed(Process(try_and_undo, **starts, frozen_total=0.0, frozen_size=0.0, frozen_bound=0.0), {})
-        )
+        trial = Process(try_and_undo, **starts, frozen_sums=np.zeros(3), frozen_before=0.0, frozen_bound=0.0)
+        self._compiled = Compiled(Probed(trial, {}), per_run=sorted(self._process.random_fields))
+        self._frozen, self._finalists = frozen, dict[int, Any]()
 
     footprint = property(lambda self: (self._compiled.slots, 0))
     identity = property(
@@ -74,28 +81,69 @@ class _Search:
         # Of states × draws, only about this share is ever simulated.
         return self._process.sampler(Recording(self._process, {}, also=(1,)), self._seed, 1).cost / 256
 
-    def _measure(self, states: dict[str, np.ndarray], count: int, draws: int, stage: int) -> list[np.ndarray]:
-        """At each state: the mean of the value, the mean of its size, and the bound."""
-        ensemble = Ensemble(self._compiled, child(self._seed, 5, stage), range(count))
-        for name, values in states.items():
-            ensemble[name] = values
-        ensemble.advance([draws], self._workers)
-        return [ensemble["frozen_total"] / draws, ensemble["frozen_size"] / draws, ensemble["frozen_bound"]]
+    def _measure(self, states: dict[str, np.ndarray], count: int, draws: int, stage: int) -> dict[str, np.ndarray]:
+        """At each state: the value's mean, size and change over mirrored draws; and it and the bound beforehand."""
+        sums = np.zeros((count, 3))
+        for mirror in (False, True):
+            ensemble = Ensemble(self._compiled, child(self._seed, 5, stage), range(count), mirror)
+            for name, values in states.items():
+                ensemble[name] = values
+            ensemble.advance([draws], self._workers)
+            sums += ensemble["frozen_sums"]
+        (excess, size, change), bound = sums.T / (2 * draws), ensemble["frozen_bound"]
+        return {
+            "mean": bound + excess,
+            "size": size,
+            "change": change,
+            "bound": bound,
+            "before": ensemble["frozen_before"],
+        }
 
-    def sample(self, runs: int, steps: int) -> Samples:
+    def _screen(self, runs: int) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        """The worst states; and what is known of the search and of those states before they are measured."""
         states = dict(self._process.random_starts(self._seed, range(runs)))
         count, draws, stage = runs if states else 1, _FIRST_DRAWS, 1
         screened = np.zeros(count)
         while count > FINALISTS:
-            mean, size, bound = self._measure(states, count, draws, stage)
-            with np.errstate(all="ignore"):
-                excess = np.nan_to_num((mean - bound) / (size + abs(bound) + 1e-300), nan=np.inf)
+            found = self._measure(states, count, draws, stage)
+            scale = np.minimum(
+                abs(found["bound"] - found["before"]) + found["change"], abs(found["bound"]) + found["size"]
+            )
+            excess = np.nan_to_num((found["mean"] - found["bound"]) / (scale + np.finfo(float).tiny), nan=np.inf)
             screened = excess if stage == 1 else screened
             count, draws, stage = max(count // 4, FINALISTS), draws * 4, stage + 1
             worst = np.argsort(-excess, kind="stable")[:count]
             states = {name: values[worst] for name, values in states.items()}
-        copies = {name: np.repeat(values, _COPIES, 0) for name, values in states.items()}
-        mean, size, bound = self._measure(copies, count * _COPIES, max(steps // _COPIES, 1), 0)
-        values = {"mean": mean.reshape(count, _COPIES), "bound": bound[::_COPIES], "screened": screened}
-        values["size"] = size.reshape(count, _COPIES).mean(1)
-        return Samples(np.array([steps]), values | {f"state.{name}": each for name, each in states.items()})
+        return states, {"screened": screened, **self._read(states, count)}
+
+    def _read(self, states: dict[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
+        """At each state: the value's round-off, and its moves under rare draws."""
+        step, n = WatchedStep(Compiled(Probed(self._process, {WATCHED: At(self._frozen.value)}))), self._frozen.n
+        rows, seed = step.flattened(states, count), child(self._seed, 8)
+        read = {
+            "round_off": np.zeros(count),
+            "up": np.zeros((count, len(CHANCES))),
+            "down": np.zeros((count, len(CHANCES))),
+        }
+        with suppress(TooLong):
+            read["round_off"] = round_off(step, rows, n, seed)
+            for number in range(count if step.draw_nodes else 0):
+                read["up"][number], read["down"][number], _ = largest_moves(
+                    step, rows[number : number + 1], n, seed, follow=False
+                )
+        return read
+
+    def sample(self, runs: int, steps: int) -> Samples:
+        with np.errstate(all="ignore"):
+            if runs not in self._finalists:
+                self._finalists[runs] = self._screen(runs)
+            states, known = self._finalists[runs]
+            count = len(known["round_off"])
+            copies = {name: np.repeat(values, _COPIES, 0) for name, values in states.items()}
+            found = self._measure(copies, count * _COPIES, max(steps // _COPIES // 2, 1), 0)
+            by_state = {name: each.reshape(count, _COPIES) for name, each in found.items()}
+            values = {name: each.mean(1) for name, each in by_state.items()} | {
+                "mean": by_state["mean"],
+                "bound": found["bound"][::_COPIES],
+            }
+        return Samples(np.array([steps]), values | known | {f"state.{name}": each for name, each in states.items()})

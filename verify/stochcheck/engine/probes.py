@@ -103,6 +103,10 @@ class FullTotal(Total):
     def wanted_at(self, n: Any) -> Any:
         return True
 
+    @staticmethod
+    def count(n: np.ndarray) -> np.ndarray:
+        return n
+
 
 @dataclass
 class Peak(Probe):

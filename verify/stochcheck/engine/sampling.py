@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from stochcheck.engine.probes import Metric, Probe
+from stochcheck.engine.outlook import Outlook, Watch
+from stochcheck.engine.probes import Probe
 from stochcheck.engine.workers import Workers
 
 
@@ -29,40 +30,33 @@ class Recording:
     also: tuple[int, ...] = ()
     last: int | None = None  # its own horizon, where that is shorter than the law's
     stream: int = 0  # recordings with the same number see the same draws
-    mirror: bool = False  # the antithetic twin of that stream
-    twin_metric: Metric | None = None  # what displaced twins are judged by, if the law wants any
+    mirror: bool = False  # the mirror image of that stream, for antithetic pairs
+    watch: Watch | None = None  # what the samples' outlook is about, if the law wants one
 
     def checkpoints(self, steps: int) -> np.ndarray:
-        spaced = np.rint(2 ** (np.arange(4 * steps.bit_length()) / 4))
-        every = np.unique(np.concatenate([np.arange(1, self.dense + 1), spaced, self.also])).astype(np.int64)
-        return every[every <= min(steps, self.last or steps)]
+        every = np.concatenate([np.arange(1, self.dense + 1), quarter_octaves(steps), self.also])
+        return np.unique(every[every <= self.horizon(steps)]).astype(np.int64)
+
+    def horizon(self, steps: int) -> int:
+        return min(steps, self.last or steps)
 
 
-@dataclass(frozen=True)
-class Twins:
-    """Runs displaced by +δ and −δ at step n[0], beside undisplaced ones, all with the same draws.
-
-    Arrays have shape (len(n), runs). `separation` is the distance between the displaced states.
-    """
-
-    n: np.ndarray
-    plain: np.ndarray
-    plus: np.ndarray
-    minus: np.ndarray
-    separation: np.ndarray
+def quarter_octaves(steps: int) -> np.ndarray:
+    return np.rint(2 ** (np.arange(4 * steps.bit_length()) / 4))
 
 
 @dataclass(frozen=True)
 class Samples:
     """`values[name]` has shape (len(n), runs, …): what the probe of that name reported at each checkpoint.
 
-    `twins(until, offset)` gives twins displaced near until/256 and until/16, or None if the state cannot be displaced.
+    `outlook` is what the step itself says about the recording's `watch`.
     """
 
     n: np.ndarray
     values: Mapping[str, np.ndarray]
     deterministic: bool = False
-    twins: Callable[[int, float], tuple[Twins, Twins] | None] = field(default=lambda until, offset: None)
+    at_rest: bool = False  # the state is as it was an octave ago
+    outlook: Outlook = field(default_factory=Outlook)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[name]
@@ -99,3 +93,14 @@ class Sampler(Protocol):
         """Equal for samplers that give the same samples; None if that cannot be known."""
 
     def sample(self, runs: int, steps: int) -> Samples: ...
+
+
+class WatchingSampler(Sampler, Protocol):
+    """The sampler of a recording that has a `watch`."""
+
+    @property
+    def few_runs(self) -> int:
+        """The runs of a long look. Fewer would be no faster."""
+
+    def outlook(self, steps: int, allowance: float, with_model: bool) -> Outlook:
+        """For runs that have been sampled to `steps`. It may simulate about `allowance` coordinate-steps."""

@@ -5,10 +5,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from stochcheck.engine.sampling import Twins
+from stochcheck.engine.outlook import Twins
 from stochcheck.engine.workers import Workers
 
 RUNS = 32
+STEPS_TAKEN = 200  # by all twins together, for each step of the horizon
 _SNAPSHOTS = 9
 _LARGEST_STATE = 20_000  # coordinates; beyond this the SVD costs more than the simulation
 
@@ -103,7 +104,8 @@ def _follow(ensemble: Runs, displacement: dict[str, np.ndarray], times: list[int
         triple[name] = triple[name].reshape(3 * RUNS, -1) + np.concatenate([0 * push, push, -push])
     metrics, separations = [], []
     for n in times:
-        metrics.append(triple.advance([n], workers)["metric"].reshape(3, RUNS))
+        (reports,) = triple.advance([n], workers).values()
+        metrics.append(reports.reshape(3, RUNS, -1).mean(2))
         gaps = [
             np.diff(triple[name].reshape(3, RUNS, -1)[1:], axis=0)[0] / push.std()
             for name, push in displacement.items()

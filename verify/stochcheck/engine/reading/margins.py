@@ -1,0 +1,27 @@
+"""How far the runs are from each of the step's clips, kinks and thresholds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from stochcheck.engine.interpreter import joined
+from stochcheck.engine.reading.draws import Draws
+from stochcheck.engine.reading.step import CHOICES, COMPARISONS, KINKS, WatchedStep
+
+_MOST_MARGINS = 1024  # beyond this, an even spread of them is followed
+
+
+def read_margins(step: WatchedStep, history: Mapping[int, np.ndarray], seed: np.random.SeedSequence) -> np.ndarray:
+    """Of shape (steps, runs, margins). A kink in the watched value changes no run's course, but an event does count."""
+    program = step.program
+    nodes = [node for node in step.nodes(program.step) if node.op == "map" and node.detail in CHOICES | KINKS]
+    nodes += [node for node in step.nodes(program.observe) if node.op == "map" and node.detail in COMPARISONS]
+    nodes = [node for node in nodes if "read" in step.sources[node]]
+    rows = []
+    for n, states in history.items():
+        draws = Draws(step.draw_nodes, seed, (len(states), 1))
+        values = step.interpret(program.step + program.observe, states[:, None], n + 1, draws)
+        margins = [values.margin(node) if node in values.values else np.zeros((1, 1, node.size)) for node in nodes]
+        row = joined([states[:, None, :0], *margins])[:, 0]
+        rows.append(row[:, :: row.shape[1] // _MOST_MARGINS + 1])
+    return np.stack(rows)

@@ -1,0 +1,135 @@
+"""A step and its watched value as functions on flat states, cut down to what that value depends on."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from stochcheck.engine import graph
+from stochcheck.engine.ensemble import Compiled
+from stochcheck.engine.graph import Cell, Kind, Node, Statement
+from stochcheck.engine.interpreter import Disturbance, DrawSource, Interpreter, joined
+
+WATCHED = "watched"  # the name of the one probe
+COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
+CHOICES = COMPARISONS | {"maximum", "minimum", "fmax", "fmin"}  # these turn on which argument is larger
+KINKS = {"absolute", "sign", "heaviside"}  # and these on the sign of the first
+_JUMPS = COMPARISONS | {"sign", "heaviside", "copysign", "floor", "ceil", "trunc", "rint", "floor_divide"}
+
+
+class WatchedStep:
+    """States have shape (points, draws, coordinates), where either leading axis may have length 1."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self.compiled, self.program = compiled, compiled.program
+        self._output = self.program.fields[compiled.probed.output(WATCHED)]
+        self._wanted = _needed_for(self._output, self.program.step + self.program.observe)
+        fields = self.program.fields.items()
+        self.fields = {name: cell for name, cell in fields if cell in self._wanted and cell is not self._output}
+        sizes = [math.prod(cell.shape) for cell in self.fields.values()]
+        self.size = sum(sizes)
+        self.field_of = np.repeat(np.arange(len(sizes)), sizes)  # for each coordinate
+        self.work = 1  # the most numbers computed for one run, in any call so far
+        self.statements = 1
+
+    def nodes(self, block: graph.Block) -> list[Node]:
+        return [each for each in graph.walk(block) if isinstance(each, Node) and each in self._wanted]
+
+    @cached_property
+    def sources(self) -> dict[Node, frozenset[str]]:
+        """Which of "n", "index", "draw" and "read" each value depends on."""
+        found: dict[Node, frozenset[str]] = dict.fromkeys(self.program.constants, frozenset())
+        for node in self.nodes(self.program.step + self.program.observe):
+            found[node] = frozenset().union(*(found[arg] for arg in node.args)) if node.args else frozenset([node.op])
+        return found
+
+    @cached_property
+    def draw_nodes(self) -> list[Node]:
+        return [node for node in self.nodes(self.program.step) if node.op == "draw"]
+
+    @cached_property
+    def jumps(self) -> bool:
+        """Whether a small change of the state can change the step's outcome by much, as under sign(x + noise)."""
+        nodes = self.nodes(self.program.step)
+        return any(node.detail in _JUMPS and "read" in self.sources[node] for node in nodes if node.op == "map")
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """Which coordinates the watched value reads."""
+        cells = {node.cell for node in self.nodes(self.program.observe)}
+        return np.array([cell in cells for cell in self.fields.values()], bool)[self.field_of]
+
+    @cached_property
+    def continuous(self) -> np.ndarray:
+        return np.array([cell.kind is Kind.FLOAT for cell in self.fields.values()], bool)[self.field_of]
+
+    def flattened(self, fields: Mapping[str, np.ndarray], runs: int) -> np.ndarray:
+        """Some runs' fields as rows. A field that is not given is at its start."""
+        starts = self.compiled.probed.starts
+        parts = [fields[name] if name in fields else starts[name][None] for name in self.fields]
+        return joined([np.zeros((runs, 1, 0)), *(1.0 * part[:, None] for part in parts)])[:, 0]
+
+    def split(self, states: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            name: states[..., self.field_of == number].reshape(*states.shape[:-1], *cell.shape)
+            for number, (name, cell) in enumerate(self.fields.items())
+        }
+
+    def interpret(
+        self,
+        block: graph.Block,
+        states: np.ndarray,
+        n: Any,
+        draws: DrawSource | None = None,
+        disturbance: Disturbance | None = None,
+    ) -> Interpreter:
+        """`n` is one number, or one for each point."""
+        cells = {self.fields[name]: value for name, value in self.split(states).items()}
+        interpreter = Interpreter(self._wanted, cells, 1.0 * np.reshape(n, (-1, 1)), draws, disturbance)
+        interpreter.run(block)
+        self.work = max(self.work, interpreter.work)
+        self.statements = max(self.statements, interpreter.statements)
+        return interpreter
+
+    def after(
+        self, states: np.ndarray, n: Any, draws: DrawSource, disturbance: Disturbance | None = None
+    ) -> np.ndarray:
+        """The states after step n."""
+        cells = self.interpret(self.program.step, states, n, draws, disturbance).cells
+        return joined([states[..., :0], *(cells[cell] for cell in self.fields.values())])
+
+    def value(self, states: np.ndarray, n: Any, disturbance: Disturbance | None = None) -> np.ndarray:
+        """The watched value, with its entries along the last axis."""
+        cells = self.interpret(self.program.observe, states, n, None, disturbance).cells
+        return joined([states[..., :0], cells[self._output]])
+
+    def pooled(self, sizes: np.ndarray) -> np.ndarray:
+        """For each coordinate, the largest of `sizes` in its field."""
+        largest = [sizes[..., self.field_of == number].max(-1, initial=0) for number in range(len(self.fields))]
+        return np.stack(largest, -1)[..., self.field_of]
+
+
+def _needed_for(output: Cell, block: graph.Block) -> set[Statement | Cell]:
+    needed: set[Statement | Cell] = {output}
+
+    def visit(block: graph.Block) -> None:
+        for statement in reversed(block):
+            match statement:
+                case Node() if statement in needed:
+                    needed.update(statement.args, [statement.cell] if statement.cell else [])
+                case graph.Assign() if used := [cell for cell in statement.cells if cell in needed]:
+                    needed.update([statement], (statement.args[statement.cells.index(cell)] for cell in used))
+                case graph.Write() if statement.cells[0] in needed:
+                    needed.update([statement], statement.args)
+                case graph.When() | graph.Repeat():
+                    visit(statement.body)
+                    if not needed.isdisjoint(statement.body):
+                        needed.update([statement], statement.args)
+
+    count = 0
+    while count < len(needed):  # a field that is read at the top makes its assignment further down needed
+        count = len(needed)
+        visit(block)
+    return needed
