@@ -55,7 +55,14 @@ def test_a_file_of_format_1_opens_whole(tmp_path):
     """The first release wrote this file. Never write it again."""
     stored = Path(__file__).with_name("format-1.json")
     publish(Results.load(stored), tmp_path)
-    assert json.loads((tmp_path / "results.json").read_bytes()) == json.loads(stored.read_bytes())
+    old, new = (json.loads(path.read_bytes()) for path in (stored, tmp_path / "results.json"))
+    assert without_later_fields(new, old) == old
+
+
+def without_later_fields(new, old):
+    if isinstance(old, dict):
+        return {name: without_later_fields(new[name], value) for name, value in old.items()}
+    return [without_later_fields(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
 
 
 @pytest.mark.parametrize(

@@ -36,10 +36,10 @@ def test_a_control_that_changes_only_the_law_reuses_the_samples(monkeypatch):
     def bounded(bound=5):
         return sc.mean(walk(), lambda s: s.x).at(10).at_most(bound)
 
-    checker = Checker(bounded.control("tight", bound=-5), Settings())
+    checker = Checker(bounded.control("looser", bound=6), Settings())
     assert checker.statement().verdict == "supported"
     monkeypatch.setattr(Ensemble, "advance", None)
-    assert checker.control(bounded.controls[0]).verdict == "refuted"
+    assert checker.control(bounded.controls[0]).verdict == "supported"
 
 
 def test_samples_depend_on_the_request_alone():

@@ -33,6 +33,11 @@ def numbers(values: Any) -> list[Number]:
     return [float(f"{value:.6g}") if np.isfinite(value) else None for value in np.ravel(values).tolist()]
 
 
+def step_name(n: float) -> str:
+    """A step far beyond any horizon is given as a power of ten."""
+    return f"{n:,.0f}" if n < 1e9 else f"1e{np.log10(n):.0f}"
+
+
 class Record(msgspec.Struct, kw_only=True):
     def but(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
@@ -101,12 +106,15 @@ class Evidence(Record, kw_only=True):
     reason: str = ""
     remedy: str = ""  # what would decide it
     wants: Want | None = None  # more of this would help; the runner grants it while the budget lasts
+    leaning: Verdict | None = None  # the verdict that a failed health check has held back
     name: str = ""  # the law's, if the claim has several
     quantity: str = ""
     estimate: Number = None
     interval: tuple[Number, Number] | None = None
     window: tuple[int, int] | None = None
     runs: int = 0
+    extrapolated: Number = None  # the step to which a local model was carried, if the verdict rests on one
+    second_looks: list[str] = []  # that the verdict has survived
     error_rate: float = 0.0  # the chance that sampling error alone gave this verdict wrongly, over all looks
     resolution: str = ""  # the smallest violation that could have been seen
     slack: Number = None  # room to spare; negative when the claim fails
@@ -129,16 +137,16 @@ class Evidence(Record, kw_only=True):
         return self.but(health=[*self.health, *checks])
 
     def blocked(self, *checks: Health) -> Evidence:
-        """Inconclusive, for the first failed check among these and the earlier ones."""
+        """Inconclusive, for the gravest failed check among these and the earlier ones. More runs mend the least."""
         whole = self.checked(*checks)
-        failed = next(check for check in whole.health if not check.passed)
+        failed = min((check for check in whole.health if not check.passed), key=lambda check: check.wants == "runs")
         return whole.inconclusive(failed.detail, failed.remedy, failed.wants)
 
     def _settled(self, verdict: Verdict, reason: str, checks: tuple[Health, ...]) -> Evidence:
         if all(check.passed for check in (*self.health, *checks)):
             return self.checked(*checks).but(verdict=verdict, reason=reason)
         blocked = self.blocked(*checks)
-        return blocked.but(reason=f"{reason}; but {blocked.reason}")
+        return blocked.but(reason=f"{reason}; but {blocked.reason}", leaning=verdict)
 
 
 class Assumption(Record, kw_only=True):

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from stochcheck.engine.ensemble import Compiled, Ensemble
-from stochcheck.engine.probes import At, Probe, Probed
+from stochcheck.engine.outlook import Outlook
+from stochcheck.engine.probes import Probe, Probed
 from stochcheck.engine.process import Process, child
+from stochcheck.engine.reading.reader import History
 from stochcheck.engine.sampler import CohortSampler
 from stochcheck.engine.sampling import Recording
+from stochcheck.engine.twins import Runs
 from stochcheck.engine.workers import Workers
 from stochcheck.errors import StochcheckError
 
@@ -83,6 +86,7 @@ class Driven:
 
 class _DrivenSampler(CohortSampler):
     identity, first_steps = None, 2**12
+    few_runs = 256  # most of the cost is for each call, however many runs it takes
 
     def __init__(self, driven: Driven, recording: Recording, seed: np.random.SeedSequence) -> None:
         super().__init__(recording, seed, 1)
@@ -96,29 +100,32 @@ class _DrivenSampler(CohortSampler):
             raise StochcheckError("an optimizer needs an array to start from, such as np.ones(1)")
         first = driven.start if callable(driven.start) else 1.0 * start
         self.oracle = Compiled(Probed(Process(ask, x=first, gradient=0.0 * start), {}), per_run=["x", "gradient"])
-        self._watcher = self._watching(recording.probes)
         coupled = not driven.optimizer.independent and driven.optimizer.couples_runs(start.shape)
         self.begin = one_each(driven.optimizer.begin) if coupled else driven.optimizer.begin
-        self.project, self.footprint = driven.project, self._watcher.footprint
-        self.cost = 4.0 * start.size + _STEP_OVERHEAD / (4 if coupled else 512)
+        self.project, self.footprint = driven.project, self.compiled.footprint
+        self._cost = 4.0 * start.size + _STEP_OVERHEAD / (4 if coupled else 512)
 
-    def _watching(self, probes: Mapping[str, Probe]) -> Compiled:
+    @property
+    def cost(self) -> float:
+        return self._cost
+
+    def compile(self, probes: Mapping[str, Probe]) -> Compiled:
         def follow(s: Any, n: Any, rng: Any) -> None:
             s.x = s.moved.copy()
 
         start = self.oracle.probed.starts["gradient"]
         return Compiled(Probed(Process(follow, x=start, moved=start), probes), per_run=["moved"])
 
-    @cached_property
-    def _twin_watcher(self) -> Compiled:
-        assert self.recording.twin_metric
-        return self._watching({"metric": At(self.recording.twin_metric)})
+    def start(self, compiled: Compiled, seed: np.random.SeedSequence, runs: range) -> _Batch:
+        return _Batch(self, compiled, seed, runs)
 
-    def start(self, runs: range) -> _Batch:
-        return _Batch(self, self._watcher, self.seed, runs)
+    def state_of(self, runs: Runs) -> dict[str, np.ndarray]:
+        return {"x": runs["x"], "moved": runs["x"]}
 
-    def start_twins(self, seed: np.random.SeedSequence, runs: range) -> _Batch:
-        return _Batch(self, self._twin_watcher, seed, runs)
+    def read(self, history: History, runs: int) -> Outlook:
+        """Only the metric can be read, and that is enough for its round-off."""
+        round_off = self.reader.round_off({n: self.reader.step.flattened(each, runs) for n, each in history.items()})
+        return Outlook(round_off=round_off, no_forecast="an outside optimizer cannot be read")
 
 
 class _Batch:

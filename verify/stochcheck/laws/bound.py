@@ -1,50 +1,76 @@
-"""An explicit bound on a mean, or its exact value, at every checkpoint at once."""
+"""An explicit bound on a mean, or its exact value, at every step."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from stochcheck.engine.probes import At
+from stochcheck.engine.probes import At, Total
 from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError, whole_number
-from stochcheck.laws import health
+from stochcheck.laws import forecasts
+from stochcheck.laws.blocks import Blocks
+from stochcheck.laws.checks import future, rare, rounding, sample
 from stochcheck.laws.envelope import Envelope
+from stochcheck.laws.far import FarExcess
 from stochcheck.laws.law import Law, Schedule, doubling, require_scalar
 from stochcheck.laws.observable import Observable, healthy
-from stochcheck.stats import intervals
+from stochcheck.laws.relations import CLOSELY, LOOSE, TOLERANCE, Relation, curve_of, excess, looseness
 from stochcheck.stats.tails import effective_share
-from stochcheck.verdict import Evidence, Figure, Series
+from stochcheck.stats.trends import Approach
+from stochcheck.verdict import Evidence, Figure, Health, Series, Want, step_name
 
-Relation = Literal["at most", "at least", "equal to"]
-TOLERANCE = 0.05  # a bound that holds with equality could never be supported without one
-_ENOUGH_STEPS = 2**14
+_DENSE = 64
+_FIRST_HORIZON = 2**8  # short, so that a tight bound can have many runs; the long look goes on from there
 _FEWEST_CHECKPOINTS = 8
+_FEWEST_CARRYING = 20  # runs that must carry a mean, for it to be trusted far under its bound
 
 
-def curve_of(formula: Any) -> Any:
-    """A sympy formula or a number, or else a Python function of an array of steps."""
-    return formula if callable(formula) and not hasattr(formula, "free_symbols") else Envelope(formula)
+@dataclass(frozen=True)
+class Standing:
+    """The mean and the bound at each checkpoint. Excesses are relative to the bound, and negative if it holds."""
 
+    n: np.ndarray
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    bound: np.ndarray
+    least: np.ndarray
+    likely: np.ndarray
+    most: np.ndarray
+    seen: np.ndarray  # many runs carry the mean
+    broken: np.ndarray
 
-def excess(relation: Relation, claimed: Any, low: Any, high: Any) -> tuple[Any, Any]:
-    """The least and the most by which a value in [low, high] breaks the relation. Negative means it holds."""
-    over, under = (low - claimed, high - claimed), (claimed - high, claimed - low)
-    if relation == "equal to":
-        return np.maximum(over[0], under[0]), np.maximum(over[1], under[1])
-    return over if relation == "at most" else under
+    @property
+    def worst(self) -> int:
+        candidates = self.broken if self.broken.any() else self.seen
+        return int(np.argmax(np.where(candidates, np.nan_to_num(self.likely, nan=-np.inf), -np.inf)))
+
+    @property
+    def end(self) -> int:
+        """One past the last checkpoint that can be judged."""
+        return int(np.max(np.flatnonzero(self.seen), initial=-1)) + 1
+
+    def __str__(self) -> str:
+        n, mean, bound = (each[self.worst] for each in (self.n, self.mean, self.bound))
+        return f"at n = {n:,} the mean is {mean:.4g} against {bound:.4g}"
 
 
 class Bound(Law):
-    """For every n from `start` to `steps`; without `steps`, to a horizon that the harness chooses."""
+    """For every n from `start` to `steps`; without `steps`, for ever."""
 
     def __init__(self, observed: Observable, relation: Relation, bound: Any, start: int, steps: int | None) -> None:
         self._observed, self._relation, self._bound = observed, relation, curve_of(bound)
         self._start, self._open_ended = whole_number("start", start, 1), steps is None
         last = () if steps is None else (whole_number("steps", steps, self._start),)
-        self.recordings = [observed.recording({"value": At(observed.metric)}, dense=64, also=(self._start, *last))]
-        horizons = tuple(each for each in doubling(2**6, 2**26, 4) if each >= 4 * self._start)
-        self.schedule = Schedule.fixed(last[0]) if last else Schedule(doubling(1024, 2**19), horizons, horizons[0])
+        probes = {"value": At(observed.metric)} | ({} if last else {"total": Total(observed.metric)})
+        watch = observed.watch(open_ended=not last, of_mean=True, modelled=True, each_step=True)
+        self.recordings = [observed.recording(probes, dense=_DENSE, also=(self._start, *last), watch=watch)]
+        horizons = tuple(each for each in doubling(2**6, 2**30, 4) if each >= 16 * self._start)[:11] or (2**32,)
+        first = max(_FIRST_HORIZON, horizons[0])
+        forever = Schedule(doubling(256, 2**19), horizons, first, open_ended=True, wide=True)
+        self.schedule = Schedule.fixed(last[0], wide=True) if last else forever
 
     cacheable = property(lambda self: isinstance(self._bound, Envelope))
 
@@ -53,75 +79,158 @@ class Bound(Law):
         kept, evidence = self._observed.survivors(samples[0], self._open_ended)
         if not healthy(evidence):
             return evidence.blocked()
-        n, values = kept.n[kept.n >= self._start], kept["value"][kept.n >= self._start]
+        values = kept["value"][kept.n >= self._start]
+        standing = self._measure(kept, values, alpha)
+        evidence = self._explained(evidence, kept, standing)
+        if standing.broken.any():
+            found = evidence.but(witness={"n": str(standing.n[standing.worst])})
+            return found.refuted(f"{standing}, so not {self._relation} it", sample.varied(values[standing.broken]))
+        evidence = evidence.checked(sample.finite(standing.n, values))
+        if not healthy(evidence):
+            return evidence.blocked()
+        evidence = evidence.checked(*self._tails(kept, values, standing))
+        return self._held(evidence, kept, standing) if standing.end else evidence.blocked()
+
+    def _bound_at(self, n: np.ndarray) -> np.ndarray:
         bound = np.broadcast_to(np.asarray(self._bound(n), float), n.shape)
         if np.isnan(bound).any():
             raise StochcheckError(f"the bound is undefined at n = {n[np.isnan(bound)][0]}. Begin later, with start=")
-        sides = 2 if self._relation == "equal to" else 1
-        mean, low, high = intervals.mean(values, alpha / len(n) / sides)
-        grain = 1e-9 * np.where(np.isfinite(bound), abs(bound), 0) + health.ROUND_OFF * health.scale_of(mean)
-        least, most = excess(self._relation, bound, low - grain, high + grain)
-        size = np.where(bound != 0, abs(bound), values.std(1))
-        size_or_grain = size + grain + 1e-300
-        allowed = 2 * grain + (0 if kept.deterministic else TOLERANCE * size)
+        return bound
 
+    def _measure(self, samples: Samples, values: np.ndarray, alpha: float) -> Standing:
+        n = samples.n[samples.n >= self._start]
+        bound, sides = self._bound_at(n), 2 if self._relation == "equal to" else 1
+        mean, low, high = rare.mean_bounds(samples.outlook, n, values, alpha / len(n) / sides)
+        finite_bound = np.where(np.isfinite(bound), abs(bound), 0)
+        round_off = rounding.RELATIVE * finite_bound + rounding.round_off(samples.outlook, n)
+        scale = np.where(bound != 0, finite_bound, values.std(1)) + round_off
+        least, most = ((each - round_off) / scale for each in excess(self._relation, bound, low, high))
         # Where a few runs carry the mean, the sample can show it to be too large, but never too small.
-        seen = health.carried_by_many(values) | ((effective_share(values) * kept.runs >= 20) & (most < -size / 2))
-        end = int(np.max(np.flatnonzero(seen), initial=-1)) + 1
+        far_under = (effective_share(values) * samples.runs >= _FEWEST_CARRYING) & (most < -LOOSE)
+        seen = sample.carried_by_many(values) | far_under
         broken = (least > 0) & (seen | ((mean > bound) & (values.min(1) >= 0)))
-        strain = np.nan_to_num(excess(self._relation, bound, mean, mean)[0] / size_or_grain, nan=-np.inf)
-        worst = int(np.argmax(np.where(broken if broken.any() else seen, strain, -np.inf)))
-        evidence = evidence.but(
-            quantity=f"mean at n = {n[worst]:,}",
-            estimate=float(mean[worst]),
-            interval=(float(low[worst]), float(high[worst])),
-            window=(int(n[0]), int(n[-1] if broken.any() else n[max(end - 1, 0)])),
-            resolution="any excess beyond round-off" if kept.deterministic else f"an excess of {TOLERANCE:.0%}",
-            slack=float(-strain[worst]),
-            figures=[self._figure(n, mean, low, high, bound, end)],
-        )
-        there = f"at n = {n[worst]:,} the mean is {mean[worst]:.4g} against {bound[worst]:.4g}"
-        if broken.any():
-            found = evidence.but(witness={"n": str(n[worst])})
-            return found.refuted(f"{there}, so not {self._relation} it", health.varied(values[broken]))
-        evidence = evidence.checked(health.finite(n, values))
-        if healthy(evidence) and end < min(len(n), _FEWEST_CHECKPOINTS):
-            return evidence.inconclusive(
-                f"a few runs carry the mean from step {n[end]:,}", "Bound a probability instead."
+        likely = excess(self._relation, bound, mean, mean)[0] / scale
+        return Standing(n, mean, low, high, bound, least, likely, most, seen, broken)
+
+    def _tails(self, samples: Samples, values: np.ndarray, standing: Standing) -> list[Health]:
+        unbounded = np.any(standing.most == np.inf) or (samples.outlook.can_overflow and self._relation != "at least")
+        checks = [rare.has_a_mean(samples.outlook)] if unbounded else []
+        if standing.end < min(len(standing.n), _FEWEST_CHECKPOINTS):
+            detail = f"a few runs carry the mean from step {standing.n[standing.end]:,}"
+            wants: Want | None = "runs" if values.shape[1] < sample.MANY_ALIKE else None
+            return [
+                *checks,
+                Health(
+                    name="rare runs", passed=False, detail=detail, remedy="Bound a probability instead.", wants=wants
+                ),
+            ]
+        close = standing.most > -LOOSE
+        if standing.end < len(standing.n) or not close.any():
+            return checks
+        return [
+            *checks,
+            sample.light_tails(
+                values[close], allowed_for=rare.explains(samples.outlook, standing.n[close], values[close])
+            ),
+        ]
+
+    def _held(self, evidence: Evidence, samples: Samples, standing: Standing) -> Evidence:
+        """No checkpoint breaks the bound. Are they all sure to meet it, and will later steps?"""
+        checks = [] if standing.end == len(standing.n) else [self._receding_while_seen(samples, standing)]
+        if self._open_ended:
+            evidence, ahead = self._looking_ahead(evidence, samples, standing)
+            if evidence.verdict == "refuted":
+                return evidence
+            checks += ahead
+        most = standing.most[standing.seen].max()
+        if most > (0 if samples.deterministic else TOLERANCE):
+            close = f"{standing}, too close to call"
+            return evidence.blocked(
+                *checks, Health(name="power", passed=False, detail=close, remedy="Use more runs.", wants="runs")
             )
-        if end == len(n) and np.any(close := most > -size / 2):
-            evidence = evidence.checked(health.light_tails(values[close]))
-        if not healthy(evidence):
-            return evidence.blocked()
-        if np.any(most[seen] > allowed[seen]):
-            return evidence.inconclusive(f"{there}, too close to call", "Use more runs.", "runs")
-        reason = f"{self._relation} the bound at {seen.sum()} of {len(n)} checkpoints; at its closest, {there}"
-        held = self._looking_ahead(evidence, reason, n, least / size_or_grain, most / size_or_grain, end)
-        if held.verdict == "supported" and not seen.all():
-            rest = "at the others a few runs carry the mean, which cannot be judged"
-            return held.but(reason=f"{reason}; {rest}", wants="runs" if kept.runs < 2**14 else None)
-        return held
+        reason = f"{self._relation} the bound at {standing.seen.sum()} of {len(standing.n)} checkpoints"
+        reason += f"; at its closest, {standing}"
+        reason += "" if standing.seen.all() else "; at the others a few runs carry the mean, which cannot be judged"
+        held = evidence.supported(reason + looseness(-most), *checks)
+        return held.but(wants="runs") if held.verdict == "supported" and most > CLOSELY else held
 
-    def _looking_ahead(
-        self, evidence: Evidence, reason: str, n: np.ndarray, least: np.ndarray, most: np.ndarray, end: int
-    ) -> Evidence:
-        """The bound held in the window. Is the mean closing in on it as the window ends?"""
-        cut = end < len(n)
-        if self._relation != "equal to" and (self._open_ended or cut):
-            then = min(int(np.searchsorted(n, n[end - 1] / 4)), end - 1)
-            gain = (1 + least[end - 1]) / max(1 + most[then], 1e-300)  # of the mean on the bound, in two octaves
-            # Past a cut nothing can be seen, and a mean that rests on rare runs may grow geometrically.
-            if gain > 1.001 and (cut or (1 + least[end - 1]) * gain**5 > 1 + TOLERANCE):
-                remedy = "State the range of n, with steps=."
-                return evidence.inconclusive(f"{reason}; but it is still closing in", remedy, None if cut else "steps")
-        return evidence.supported(reason).but(wants="steps" if self._open_ended and n[-1] < _ENOUGH_STEPS else None)
+    def _looking_ahead(self, evidence: Evidence, samples: Samples, standing: Standing) -> tuple[Evidence, list[Health]]:
+        """By the forecast, where its level can be believed and the bound is a formula. Otherwise by the trend."""
+        forecast = forecasts.believed(samples, of_mean=True) if isinstance(self._bound, Envelope) else None
+        if forecast and forecast.in_range and not forecast.vanishes:
+            bound = self._bound(forecast.n)
+            far = FarExcess.of(forecast, self._relation, bound, samples.steps, forecasts.unknown_share(samples))
+            modelled = forecasts.extrapolated(evidence, samples, forecast).but(window=evidence.window)
+            ratios = standing.mean / standing.bound, forecast.whole.mean[..., 0] / bound
+            modelled = forecasts.with_figure(modelled, "ratio to the bound", standing.n, ratios[0], forecast, ratios[1])
+            if (row := far.first_break) is not None:
+                there = f"by n = {step_name(far.n[row])} the mean is {far.mean[row]:.3g} against {far.bound[row]:.3g}"
+                return modelled.but(slack=float(-far.least[row])).refuted(
+                    f"it holds through step {samples.steps:,}, but {there}"
+                ), []
+            if far.holds and future.kicks_die_out(samples.outlook, 1 + far.claimed_exponent).passed:
+                return modelled, []
+        checks = [*future.nothing_ahead(samples), future.nowhere_else(samples.outlook)]
+        checks += [self._not_closing_in(samples)] if standing.end == len(standing.n) else []
+        return forecasts.simulated_only(evidence, samples), checks
 
-    def _figure(self, n: np.ndarray, mean: Any, low: Any, high: Any, bound: np.ndarray, end: int) -> Figure:
-        return Figure(
-            title=f"The mean, claimed to be {self._relation} "
-            f"{self._bound if isinstance(self._bound, Envelope) else 'a given curve'}",
+    def _signed(self, values: np.ndarray, bound: np.ndarray) -> list[np.ndarray]:
+        """Each run's excess, relative to the bound: once for each side that is claimed."""
+        over = (values - bound[:, None]) / np.where(bound != 0, abs(bound), 1)[:, None]
+        return {"at most": [over], "at least": [-over], "equal to": [over, -over]}[self._relation]
+
+    def _not_closing_in(self, samples: Samples) -> Health:
+        """There must be evidence that the mean is not rising towards the bound, or has room to."""
+        blocks = Blocks.of(samples, _DENSE)
+        rows, values = blocks.octaves(), blocks.averages(samples["total"])
+        bound = blocks.average(lambda n: self._bound_at(np.maximum(n, self._start)))[rows]
+        at_round_off = abs(values[rows[-1]]).max() <= rounding.round_off(samples.outlook, blocks.n[-1:])[0]
+        sides = [] if at_round_off or not np.isfinite(bound).all() else self._signed(values[rows], bound)
+        approaches = [Approach.of(side - CLOSELY * (self._relation == "equal to")) for side in sides]
+        closing = any(each.closing_in for each in approaches)
+        tolerance = TOLERANCE * (1 if bound.all() else values[rows[-1]].std())
+        unsure = any(each.may_close_in(tolerance) for each in approaches)
+        return Health(
+            name="closing in",
+            passed=not (closing or unsure),
+            detail="it is still closing in" if closing else "it may be closing in" if unsure else "it is not",
+            remedy="State the range of n, with steps=.",
+            wants="steps" if closing else "runs",
+        )
+
+    def _receding_while_seen(self, samples: Samples, standing: Standing) -> Health:
+        """Past the last checkpoint that many runs carry, nothing can be seen, and a mean may grow geometrically."""
+        last = standing.end - 1
+        then = min(int(np.searchsorted(standing.n, standing.n[last] / 4)), last)
+        passed = self._relation == "equal to" or standing.least[last] <= standing.most[then] + rounding.RELATIVE
+        detail = "it was not" if passed else "it was still closing in when a few runs came to carry the mean"
+        return Health(
+            name="closing in", passed=bool(passed), detail=detail, remedy="State the range of n, with steps=."
+        )
+
+    def _explained(self, evidence: Evidence, samples: Samples, standing: Standing) -> Evidence:
+        n, worst = standing.n, standing.worst
+        last = n[-1] if standing.broken.any() else n[max(standing.end - 1, 0)]
+        name = self._bound if isinstance(self._bound, Envelope) else "a given curve"
+        figure = Figure(
+            title=f"The mean, claimed to be {self._relation} {name}",
             y_label="mean",
-            series=[Series.of("mean", n, mean, low, high), Series.of("claimed", n, bound, role="claimed")],
-            log_y=bool(np.all(bound >= 0) and np.all(mean >= 0) and mean.any()),
-            window=(float(n[0]), float(n[max(end - 1, 0)])),
+            series=[
+                Series.of("mean", n, standing.mean, standing.low, standing.high),
+                Series.of("claimed", n, standing.bound, role="claimed"),
+            ],
+            log_y=bool(np.all(standing.bound >= 0) and np.all(standing.mean >= 0) and standing.mean.any()),
+            window=(float(n[0]), float(last)),
+        )
+        unseen = max(standing.most[worst] - standing.likely[worst], 0)
+        return evidence.but(
+            quantity=f"mean at n = {n[worst]:,}",
+            estimate=float(standing.mean[worst]),
+            interval=(float(standing.low[worst]), float(standing.high[worst])),
+            window=(int(n[0]), int(last)),
+            resolution="any excess beyond round-off"
+            if samples.deterministic
+            else f"an excess of {min(unseen, 9.99):.1%}",
+            slack=float(-standing.likely[worst]),
+            figures=[figure],
         )

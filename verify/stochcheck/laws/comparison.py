@@ -1,7 +1,7 @@
 """Which of several processes does better."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Literal
 
@@ -9,13 +9,15 @@ import numpy as np
 
 from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError, whole_number
-from stochcheck.laws import health
+from stochcheck.laws.checks import sample
 from stochcheck.laws.expectation import MeanAt, mean_series, means_figure
 from stochcheck.laws.law import Law
 from stochcheck.laws.observable import healthy
-from stochcheck.laws.quantity import Quantity
+from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.stats import intervals
-from stochcheck.verdict import Evidence, Want
+from stochcheck.verdict import Evidence, Figure, Health, Want
+
+_WORTH_A_RATIO = 2  # the last number is also given as a multiple of the first, if it is this many times larger
 
 
 def increasing(
@@ -39,6 +41,18 @@ def increasing(
     return Ordering(quantities, by, noise == "common", None if runs is None else whole_number("runs", runs, 32))
 
 
+@dataclass(frozen=True)
+class _Differences:
+    """Bounds on each quantity, times the factor, less the next."""
+
+    low: np.ndarray
+    high: np.ndarray
+    figure: Figure
+    checks: tuple[Health, ...]
+    doubts: tuple[Health, ...]  # checks that only a refutation must pass
+    varied: bool | np.bool = True
+
+
 class Ordering(Law):
     def __init__(self, quantities: Mapping[str, Quantity], factor: float, common: bool, runs: int | None) -> None:
         self._quantities, self._factor = quantities, factor
@@ -56,38 +70,66 @@ class Ordering(Law):
             )
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        names, remaining, factor = list(self._quantities), iter(samples), self._factor
+        remaining = iter(samples)
         parts = [(each, list(islice(remaining, len(each.recordings)))) for each in self._quantities.values()]
         found = [quantity.estimate(part, alpha / len(parts) / 2) for quantity, part in parts]
-        paired = [q.paths(part)[0] for q, part in parts if isinstance(q, MeanAt) and not q.observed.condition]
+        means = [(each, part) for each, part in parts if isinstance(each, MeanAt) and each.run_by_run]
+        paired = len(means) == len(parts)
         failed = [
             check.but(detail=f"for {name}, {check.detail}")
-            for name, estimate in zip(names, found, strict=True)
+            for name, estimate in zip(self._quantities, found, strict=True)
             for check in estimate.evidence.health
-            if not check.passed and not (check.name == "tails" and len(paired) == len(parts))
+            if not check.passed and not (check.name == "tails" and paired)
         ]
         evidence = Evidence(window=(1, max(each.steps for each in samples)), health=failed)
         if not healthy(evidence):
             return evidence.blocked()
-
-        if len(paired) == len(parts):
-            differences = np.stack(np.broadcast_arrays(*(factor * a[-1] - b[-1] for a, b in pairwise(paired))))
-            _, low, high = intervals.mean(differences, alpha / len(parts))
-            curves = [
-                mean_series(name, part[0].n, paths, alpha)
-                for name, (_, part), paths in zip(names, parts, paired, strict=True)
-            ]
-            evidence = evidence.checked(health.light_tails(differences)).but(
-                figures=[means_figure("The means", *curves)]
+        differences = self._run_by_run(means, alpha / len(parts)) if paired else self._apart(found)
+        evidence, seen = self._explained(evidence.checked(*differences.checks), found, differences)
+        if np.all(differences.high < 0):  # a value that is still censored is worth a longer look, to report it
+            held = evidence.supported(seen)
+            return held if all(np.isfinite(each.value) for each in found) else held.but(wants="steps")
+        exact = all(each.deterministic for each in samples)
+        if np.any(differences.low > 0) or (np.any(differences.low == 0) and (exact or not paired)):
+            return evidence.refuted(seen, *differences.doubts)
+        if paired and not np.any(differences.varied):
+            return evidence.inconclusive(
+                f"{seen}: no run has told them apart", "Use more runs, if they do differ.", "runs"
             )
-        else:
-            low, high = np.array([(factor * a.low - b.high, factor * a.high - b.low) for a, b in pairwise(found)]).T
-            first = found[0].evidence.figures[0]
-            curves = [
-                each.evidence.figures[0].series[0].but(label=name) for name, each in zip(names, found, strict=True)
-            ]
-            evidence = evidence.but(figures=[first.but(title=f"The {parts[0][0].name}, compared", series=curves)])
+        wants: Want = "steps" if any(each.wants == "steps" for each in found) else "runs"
+        return evidence.inconclusive(f"{seen}, which leaves the order open", f"Use more {wants}.", wants)
 
+    def _run_by_run(self, means: list[tuple[MeanAt, list[Samples]]], alpha: float) -> _Differences:
+        paths = [mean.paths(part)[0] for mean, part in means]
+        values = np.stack(np.broadcast_arrays(*(self._factor * a[-1] - b[-1] for a, b in pairwise(paths))))
+        _, low, high = intervals.mean(values, alpha)
+        below, above = np.transpose([mean.unsampled(part, alpha) for mean, part in means])
+        # A rare draw that both processes meet alike cancels, so only what one has beyond the other counts.
+        beyond = self._factor * np.array([-below[:-1], above[:-1]]) - np.array([-below[1:], above[1:]])
+        low, high = low + beyond.min(0, initial=0), high + beyond.max(0, initial=0)
+        curves = [
+            mean_series(name, part[0].n, each, alpha)
+            for name, (_, part), each in zip(self._quantities, means, paths, strict=True)
+        ]
+        doubts = (sample.varied(values[np.argmax(low)]),)
+        return _Differences(
+            low, high, means_figure("The means", *curves), (sample.light_tails(values),), doubts, values.any()
+        )
+
+    def _apart(self, found: list[Estimate]) -> _Differences:
+        low, high = np.array(
+            [(self._factor * a.low - b.high, self._factor * a.high - b.low) for a, b in pairwise(found)]
+        ).T
+        curves = [
+            each.evidence.figures[0].series[0].but(label=name)
+            for name, each in zip(self._quantities, found, strict=True)
+        ]
+        title = f"The {next(iter(self._quantities.values())).name}, compared"
+        doubts = tuple(doubt for each in found for doubt in each.doubts)
+        return _Differences(low, high, found[0].evidence.figures[0].but(title=title, series=curves), (), doubts)
+
+    def _explained(self, evidence: Evidence, found: list[Estimate], differences: _Differences) -> tuple[Evidence, str]:
+        names, factor, low, high = list(self._quantities), self._factor, differences.low, differences.high
         values = np.array([each.value for each in found])
         room = np.nan_to_num((values[1:] - factor * values[:-1]) / (abs(values[1:]) + factor * abs(values[:-1])), nan=0)
         worst = int(np.argmax(low >= 0)) if np.any(low >= 0) else int(np.argmin(room))
@@ -98,16 +140,10 @@ class Ordering(Law):
             interval=(float(low[worst]), float(high[worst])),
             resolution=f"a difference of {(high[worst] - low[worst]) / 2:.2g}",
             slack=float(room[worst]),
+            figures=[differences.figure],
         )
         seen = ", ".join(f"{name} gives {value:.4g}" for name, value in zip(names, values, strict=True))
         seen += f"; {evidence.quantity} lies in [{low[worst]:.3g}, {high[worst]:.3g}]"
-        if np.all(values > 0) and np.inf > values[-1] > 2 * values[0]:
+        if np.all(values > 0) and np.inf > values[-1] > _WORTH_A_RATIO * values[0]:
             seen += f", and the last is {values[-1] / values[0]:,.4g} times the first"
-        if np.all(high < 0):  # a value that is still censored is worth a longer look, to report it
-            held = evidence.supported(seen)
-            return held if np.isfinite(values).all() else held.but(wants="steps")
-        if np.any(low >= 0):
-            return evidence.refuted(seen)
-        censored = any(each.wants == "steps" for each in found)
-        wants: Want = "steps" if censored else "runs"
-        return evidence.inconclusive(f"{seen}, which leaves the order open", f"Use more {wants}.", wants)
+        return evidence, seen

@@ -53,6 +53,10 @@ class Envelope:
         return bool(middle - far > 1.5 * (near - middle) > 0 and middle - far > 30)
 
     @cached_property
+    def grows_geometrically(self) -> bool:
+        return Envelope(1 / self.expression).is_geometric
+
+    @cached_property
     def offset(self) -> float:
         """The largest m in any n + m."""
         lines = [term.as_poly(self.symbol) for term in self.expression.atoms(sympy.Add)]

@@ -7,6 +7,8 @@ import numpy as np
 from stochcheck.engine.probes import FirstTime, Metric, happens
 from stochcheck.verdict import Health
 
+_A_FEW = 3  # runs, which show no trend
+
 
 @dataclass(frozen=True)
 class PathEvent:
@@ -36,13 +38,16 @@ def ever(condition: Metric) -> PathEvent:
     return PathEvent(condition, always=False)
 
 
-def late_changes(first_times: np.ndarray, steps: int) -> tuple[int, Health]:
-    """How many runs settled the event in the last two octaves, and whether such changes are dying out."""
-    late = int(np.sum((first_times > steps / 4) & (first_times <= steps)))
-    before = int(np.sum((first_times > steps / 16) & (first_times <= steps / 4)))
-    return late, Health(
+def late_changes(first_times: np.ndarray, steps: float) -> int:
+    """How many runs settled the event in the two octaves that end at `steps`."""
+    return int(np.sum((first_times > steps / 4) & (first_times <= steps)))
+
+
+def changes_dying_out(first_times: np.ndarray, steps: int) -> Health:
+    late, before = late_changes(first_times, steps), late_changes(first_times, steps / 4)
+    return Health(
         name="event settled",
-        passed=late < 3 or late < before / 2,
+        passed=late < _A_FEW or late < before / 2,
         detail=f"the event changed in {late} runs after step {steps // 4:,}, and in {before} in the two octaves before",
         remedy="Use a longer horizon, or an event that runs stop leaving.",
         wants="steps",

@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from stochcheck.engine.probes import At, FullTotal, Metric
-from stochcheck.engine.sampling import Samples, Source
+from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError, whole_number
-from stochcheck.laws import health, memory
-from stochcheck.laws.bound import TOLERANCE, Bound
+from stochcheck.laws.blocks import Blocks
+from stochcheck.laws.bound import Bound
+from stochcheck.laws.checks import forgetting, future, rare, rounding, sample
 from stochcheck.laws.law import Law, Schedule, require_scalar
 from stochcheck.laws.limit import Limit
 from stochcheck.laws.observable import Observable, healthy
 from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.laws.rate import Rate
+from stochcheck.laws.relations import TOLERANCE
 from stochcheck.stats import intervals
+from stochcheck.stats.trends import Approach
 from stochcheck.verdict import Evidence, Figure, Series
 
 
@@ -78,10 +81,10 @@ def quantile(process: Source, metric: Metric, level: float = 0.9) -> Quantile:
     return Quantile(process, metric, level=level)
 
 
-def _mirrored(recording: Any, observed: Observable, antithetic: bool) -> list[Any]:
+def _mirrored(recording: Recording, observed: Observable, antithetic: bool) -> list[Recording]:
     if antithetic and observed.condition:
         raise StochcheckError("antithetic pairs cannot be conditioned on an event: its two runs may disagree on it")
-    return [recording, replace(recording, mirror=True)] if antithetic else [recording]
+    return [recording, replace(recording, mirror=True, watch=None)] if antithetic else [recording]
 
 
 def mean_series(label: str, n: np.ndarray, values: np.ndarray, alpha: float) -> Series:
@@ -94,58 +97,81 @@ def means_figure(title: str, *series: Series) -> Figure:
 
 
 class MeanAt(Quantity):
-    tolerance = TOLERANCE
+    kind, tolerance = "mean", TOLERANCE
 
     def __init__(self, observed: Observable, steps: int, antithetic: bool) -> None:
         self.observed, self.steps, self.name = observed, steps, f"mean at n = {steps:,}"
-        self.recordings = _mirrored(
-            observed.recording({"value": At(observed.metric)}, also=(steps,), last=steps), observed, antithetic
-        )
-        self.schedule = Schedule.fixed(steps)
+        self.run_by_run = observed.condition is None
+        watch = observed.watch(open_ended=False, of_mean=True)
+        recording = observed.recording({"value": At(observed.metric)}, also=(steps,), last=steps, watch=watch)
+        self.recordings, self.schedule = _mirrored(recording, observed, antithetic), Schedule.fixed(steps, wide=True)
 
     def paths(self, samples: Sequence[Samples]) -> tuple[np.ndarray, Evidence]:
         require_scalar(samples[0], "value")
         kept, evidence = self.observed.survivors(samples[0], open_ended=False)
         values = np.mean([kept["value"], *(mirror["value"] for mirror in samples[1:])], 0)
-        return values, evidence.checked(health.finite(kept.n[-1:], values[-1:])).but(window=(self.steps, self.steps))
+        return values, evidence.checked(sample.finite(kept.n[-1:], values[-1:])).but(window=(self.steps, self.steps))
+
+    def unsampled(self, samples: Sequence[Samples], alpha: float) -> np.ndarray:
+        """How far below and above the sample's mean the true one may lie, on account of rare draws."""
+        runs = self.observed.survivors(samples[0], open_ended=False)[0]
+        return _unsampled(runs, runs["value"][-1], alpha, len(samples))
 
     def estimate(self, samples: Sequence[Samples], alpha: float) -> Estimate:
-        values, evidence = self.paths(samples)
+        (values, evidence), n = self.paths(samples), samples[0].n
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
-        unseen, bounded = health.unseen(samples[0].n, values)
-        evidence = evidence.checked(bounded, health.light_tails(values[-1:]))
-        evidence = evidence.but(figures=[means_figure("The mean", mean_series("mean", samples[0].n, values, alpha))])
-        centre, low, high = (float(each[0]) for each in intervals.mean(values[-1:], alpha))
-        return Estimate(centre, low - unseen, high + unseen, evidence, doubts=(health.varied(values[-1]),))
+        evidence = evidence.but(figures=[means_figure("The mean", mean_series("mean", n, values, alpha))])
+        return _of_runs(samples[0], n, values, self.unsampled(samples, alpha), evidence, alpha)
 
 
 class LongRunMean(Quantity):
-    name, tolerance = "long-run mean", TOLERANCE
-    schedule = Schedule(first_steps=2**14)
+    name = kind = "long-run mean"
+    tolerance = TOLERANCE
+    schedule = Schedule(first_steps=2**14, open_ended=True, wide=True)
 
     def __init__(self, observed: Observable, antithetic: bool) -> None:
-        self._observed = observed
-        recording = observed.recording({"total": FullTotal(observed.metric)}, twin_metric=observed.metric)
+        self._observed, self.run_by_run = observed, observed.condition is None
+        probes = {"value": At(observed.metric), "total": FullTotal(observed.metric)}
+        recording = observed.recording(probes, watch=observed.watch(of_mean=True, forgetting=True))
         self.recordings = _mirrored(recording, observed, antithetic)
 
     def estimate(self, samples: Sequence[Samples], alpha: float) -> Estimate:
-        """The average over the last three quarters of the horizon. Any change from the stretch before widens it."""
+        """The average over the last three quarters of the horizon. A drift that is still going on widens it."""
         require_scalar(samples[0], "total")
         kept, evidence = self._observed.survivors(samples[0])
-        widths = np.diff(kept.n, prepend=0)
-        values = np.mean([each["total"] for each in (kept, *samples[1:])], 0) / widths[:, None]
-        evidence = evidence.checked(health.finite(kept.n, values)).but(window=(kept.steps // 4, kept.steps))
+        rows = np.flatnonzero(kept.n & (kept.n - 1) == 0)
+        n, totals = kept.n[rows], np.mean([each["total"] for each in (kept, *samples[1:])], 0)
+        octaves = Blocks(n, rows).reduced(np.add, totals) / np.diff(n, prepend=0)[:, None]
+        evidence = evidence.checked(sample.finite(n, octaves)).but(window=(kept.steps // 4, kept.steps))
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
-        late, early = (np.average(values[part], 0, widths[part]) for part in (slice(-8, None), slice(-16, -8)))
-        centre, low, high = intervals.mean(np.stack([late, late - early]), alpha)
-        drift = abs(centre[1]) if low[1] > 0 or high[1] < 0 else 0.0
-        forgotten = memory.forgotten(kept, kept.steps)
-        unseen, bounded = health.unseen(kept.n, np.vstack([values[:-1], late]))
-        evidence, drift = evidence.checked(bounded, health.light_tails(late[None]), forgotten), drift + unseen
-        evidence = evidence.but(
-            figures=[means_figure("The mean over time", mean_series("mean", kept.n, values, alpha))]
-        )
-        doubts = (health.varied(late),)
-        return Estimate(float(centre[0]), float(low[0] - drift), float(high[0] + drift), evidence, "steps", doubts)
+        begun = [*future.nothing_ahead(kept), future.nowhere_else(kept.outlook), forgetting.forgotten(kept)]
+        figure = means_figure("The mean over time", mean_series("mean", n, octaves, alpha))
+        late, drift = np.average(octaves[-2:], 0, [1, 2]), Approach.of(octaves[-5:]).still_to_come
+        # Each run's average has met the draws of all its steps, so it counts as many runs do at one step.
+        stretches = max(kept.steps / rare.memory(kept.outlook.kicks, kept.n[-1:], kept["value"][-1:])[0] / 2, 1)
+        margins = _unsampled(kept, kept["value"][-1], alpha, len(samples) * stretches) + np.maximum([-drift, drift], 0)
+        evidence = evidence.checked(*begun).but(figures=[figure])
+        found = _of_runs(kept, n, np.vstack([octaves[:-1], late]), margins, evidence, alpha)
+        return replace(found, wants="steps" if drift or samples[0].deterministic else "runs")
+
+
+def _unsampled(samples: Samples, values: np.ndarray, alpha: float, copies: float) -> np.ndarray:
+    runs = int(copies * len(values))
+    return np.asarray(rare.unsampled(samples.outlook.kicks, samples.n[-1:], values[None], alpha, runs)[:, 0])
+
+
+def _of_runs(
+    samples: Samples, n: np.ndarray, values: np.ndarray, margins: np.ndarray, evidence: Evidence, alpha: float
+) -> Estimate:
+    """From the last row of `values`, with `margins` added below and above."""
+    allowed_for = rare.explains(samples.outlook, n[-1:], values[-1:])
+    in_rare_runs, bounded = sample.in_rare_runs(n, values, allowed_for)
+    tails = sample.light_tails(values[-1:], allowed_for=allowed_for)
+    evidence = evidence.checked(rare.has_a_mean(samples.outlook), bounded, tails)
+    mean, low, high = (float(each[0]) for each in intervals.mean(values[-1:], alpha))
+    below, above = margins + in_rare_runs
+    round_off = float(rounding.round_off(samples.outlook, n[-1:])[0])
+    doubts = (sample.varied(values[-1]),)
+    return Estimate(mean, low - below, high + above, evidence, doubts=doubts, round_off=round_off, by_run=values[-1])

@@ -7,11 +7,13 @@ import numpy as np
 from stochcheck.engine.probes import At, FirstTime, Metric
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError
-from stochcheck.laws import health
+from stochcheck.laws.checks import sample
 from stochcheck.laws.law import Schedule, doubling, require_scalar, require_source
 from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.stats import intervals
 from stochcheck.verdict import Evidence, Figure, Series
+
+_LONG_CEASED = 64  # times the latest arrival, that the other runs have waited
 
 
 class HittingTime(Quantity):
@@ -22,7 +24,7 @@ class HittingTime(Quantity):
         if not 0.01 <= level <= 0.999:
             raise StochcheckError(f"the probability of arriving must lie between 0.01 and 0.999, not {level}")
         self._level, self._unit = level, "cost" if cost else "hitting time"
-        self.name = f"{'median' if level == 0.5 else f'{level:.0%} quantile of the'} {self._unit}"
+        self.name = self.kind = f"{'median' if level == 0.5 else f'{level:.0%} quantile of the'} {self._unit}"
         clock = cost or (lambda s, n: n)
         self.recordings = [Recording(source, {"arrival": FirstTime(event, clock, ends_run=True), "spent": At(clock)})]
         self.schedule = Schedule(doubling(64, 2**18), doubling(2**4, 2**30, 4), 2**6)
@@ -46,11 +48,12 @@ class HittingTime(Quantity):
             log_y=False,
         )
         evidence = Evidence(runs=runs.runs, window=(1, runs.steps), figures=[figure])
-        evidence = evidence.checked(health.defined(runs.n, runs["arrival"]))
+        evidence = evidence.checked(sample.defined(runs.n, runs["arrival"]))
         # Once arrivals have long ceased, waiting cannot move a bound that rests on one of them. More runs can.
         waited, latest = at_least[~arrived].min(initial=np.inf), arrival[arrived].max(initial=-np.inf)
-        censored = waited < high and not low <= latest < waited / 64
-        return Estimate(value, max(low, min(0.0, at_least.min())), high, evidence, "steps" if censored else "runs")
+        censored = waited < high and not low <= latest < waited / _LONG_CEASED
+        low, one_step = max(low, min(0.0, at_least.min())), float(np.nan_to_num(np.median(runs["spent"][0])))
+        return Estimate(value, low, high, evidence, "steps" if censored else "runs", spacing=one_step)
 
 
 def hitting_time(process: Source, event: Metric, *, cost: Metric | None = None, probability: float = 0.5) -> Quantity:

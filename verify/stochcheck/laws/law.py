@@ -10,8 +10,6 @@ from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError
 from stochcheck.verdict import Evidence, Figure
 
-PHASES = 5  # the last few checkpoints, which tell a limit from one phase of a cycle
-
 
 def doubling(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
     return (first, *doubling(first * factor, last, factor)) if first <= last else ()
@@ -21,22 +19,19 @@ def doubling(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
 class Schedule:
     """Every look that may be taken, fixed before any run is seen. The error rate is split over those within budget.
 
-    The first look has the fewest runs, and the longest affordable horizon up to `first_steps`.
+    The first look has the fewest runs unless it is `wide`, and the longest affordable horizon up to `first_steps`.
     """
 
     runs: tuple[int, ...] = doubling(256, 2**17)
     steps: tuple[int, ...] = doubling(2**8, 2**26, 4)
     first_steps: int = 2**16
     prescribed: bool = False  # an experiment's own size: one look, as large as ten times the cap allows
-
-    @property
-    def out_of_phase(self) -> tuple[int, ...]:
-        """The step before each horizon: in a cycle of any length, it falls in another phase."""
-        return tuple(horizon - 1 for horizon in self.steps)
+    open_ended: bool = False  # the statement has no last step, so a verdict must survive a long look
+    wide: bool = False  # the statement is about a mean, so the first look has many runs
 
     @classmethod
-    def fixed(cls, steps: int, runs: tuple[int, ...] = doubling(256, 2**20)) -> "Schedule":
-        return cls(runs, (steps,), steps)
+    def fixed(cls, steps: int, runs: tuple[int, ...] = doubling(256, 2**20), wide: bool = False) -> "Schedule":
+        return cls(runs, (steps,), steps, wide=wide)
 
 
 class Law(ABC):
@@ -56,6 +51,10 @@ class Law(ABC):
         shown = copy.copy(self)
         shown.illustrations = (*self.illustrations, *figures)
         return shown
+
+    def continued(self) -> "Law | None":
+        """For a statement about the limit of a parameter: the same, on a grid that ends one value nearer that limit."""
+        return None
 
     @abstractmethod
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:

@@ -3,35 +3,38 @@
 A value at one step shows only convergence in probability: rare excursions can go on for ever between checkpoints.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from stochcheck.engine.outlook import Forecast
 from stochcheck.engine.probes import At, Metric, Peak, Total, measure
 from stochcheck.engine.sampling import Samples, Source
-from stochcheck.laws import health, memory
+from stochcheck.laws import fates, forecasts
+from stochcheck.laws.checks import forgetting, future, rare, sample
+from stochcheck.laws.exponents import NEGLIGIBLE
+from stochcheck.laws.far import fate_of_the_size
+from stochcheck.laws.fates import Fate
 from stochcheck.laws.law import Law, Schedule, doubling
-from stochcheck.laws.limit import levels_off
-from stochcheck.laws.observable import Observable, healthy
-from stochcheck.stats import intervals
-from stochcheck.stats.curves import Curve, Trend
-from stochcheck.verdict import Evidence, Figure, Health, Series
+from stochcheck.laws.maxima import BULK, FRINGE, Maxima, measure_maxima, none_left_behind, none_run_away
+from stochcheck.laws.observable import Observable, diverged, healthy
+from stochcheck.laws.settling import SHRINKS, settling
+from stochcheck.stats.curves import Curve
+from stochcheck.verdict import Evidence, Health, Want, step_name
 
-MARGIN = 0.03
-_LEVEL = 0.008  # averages over a block are precise, so levelling off can be asked for more strictly
-_BLOCKS = 9
-_BULK, _FRINGE = 0.9, 0.99
+_SHRUNK = 0.7  # a distance that fell to this share of itself has shown that the noise does not shrink with it
 
 
 class AlmostSurely(Observable):
     def tends_to(self, value: Any) -> Law:
         """In every run, the metric converges to `value`."""
-        return Pathwise(self, value, converges=True)
+        return Converges(self, value)
 
     def is_bounded(self) -> Law:
-        """In every run, the metric stays bounded. Growth like log n cannot be told from this."""
-        return Pathwise(self, 0.0, converges=False)
+        """In every run, the metric stays bounded."""
+        return StaysBounded(self, 0.0)
 
 
 def almost_surely(process: Source, metric: Metric) -> AlmostSurely:
@@ -39,137 +42,180 @@ def almost_surely(process: Source, metric: Metric) -> AlmostSurely:
     return AlmostSurely(process, metric)
 
 
-class Pathwise(Law):
-    schedule = Schedule(runs=doubling(1024, 2**16))
+class _Pathwise(Law):
+    schedule = Schedule(runs=doubling(1024, 2**16), open_ended=True)
 
-    def __init__(self, observed: Observable, value: Any, converges: bool) -> None:
-        self._observed, self._converges, target = observed, converges, np.asarray(value, float)
-        self._scale = float(abs(target).max())
+    def __init__(self, observed: Observable, value: Any) -> None:
+        self._observed, target = observed, np.asarray(value, float)
 
         def distance(s: Any, n: Any) -> Any:
             gap = abs(measure(observed.metric, s, n) - target)
             return gap.max() if np.ndim(gap) else gap
 
-        probes = {"peak": Peak(distance), "total": Total(distance), "value": At(distance)}
-        self.recordings = [observed.recording(probes, twin_metric=distance)]
+        probes = {"value": At(distance), "peak": Peak(distance), "total": Total(distance)}
+        self.recordings = [observed.recording(probes, watch=observed.watch(distance, modelled=True, forgetting=True))]
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
+        found = self._of_the_runs(samples, alpha)
+        unseen = rare.never_overflows(samples[0].outlook)
+        return found.supported(found.reason, unseen) if found.verdict == "supported" else found
+
+    def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
         if not healthy(evidence):
             return evidence.blocked()
-        finite = health.finite(kept.n, kept["value"] + kept["peak"])
-        if not finite.passed:
-            return _diverged(evidence, kept, finite)
-        ends = np.flatnonzero(kept.n & (kept.n - 1) == 0)
-        firsts, n = np.concatenate([[0], ends[:-1] + 1]), kept.n[ends]
-        peaks = np.maximum.reduceat(kept["peak"], firsts)
-        typical = np.add.reduceat(kept["total"], firsts) / np.diff(Total.count(n), prepend=0)[:, None]
-        window = slice(max(len(n) - _BLOCKS, 3), None)
-        evidence = evidence.checked(finite).but(
-            window=(int(n[window][0] // 2), kept.steps), figures=[_fan(n, peaks, window)]
-        )
-
-        grain = min(health.ROUND_OFF * max(health.scale_of(peaks.max(1)), 100 * self._scale), 1e-9) + 1e-280
-        if peaks[-2:].max() <= grain:
-            exact = evidence.but(
-                quantity="largest distance", estimate=float(peaks[-1].max()), resolution="any excursion"
-            )
-            return exact.supported("the distance is 0, to round-off, at every step of the last two blocks of every run")
-        n, peaks, typical = n[window], np.maximum(peaks[window], grain), np.maximum(typical[window], grain)
-        z, clock = intervals.critical_value(alpha / 3, kept.runs), np.log(n)
-        # Where nine runs in ten have arrived, the rest decide.
-        level = _BULK if np.quantile(peaks[-1], _BULK) > grain else _FRINGE
-        curve = Curve.of_quantile(peaks, level)
-        trend = Trend.of(curve, clock, z, 1.0)
-        fringe = Curve.of_quantile(peaks, _FRINGE).decay(clock)
+        if not (finite := sample.finite(kept.n, kept["value"] + kept["peak"])).passed:
+            return diverged(evidence, kept, finite, kept["value"])
+        maxima, figure = measure_maxima(kept, alpha)
+        evidence = evidence.checked(finite).but(window=(int(maxima.n[0] // 2), kept.steps), figures=[figure])
+        if maxima.peaks[-2:].max() <= maxima.floor:
+            exact = forecasts.simulated_only(evidence, kept).but(resolution="any excursion")
+            reason = "the distance is 0, to round-off, at every step of the last two blocks of every run"
+            return exact.supported(reason, *future.nothing_ahead(kept), *self._at_zero(kept))
+        trend = maxima.trend
         evidence = evidence.but(
-            quantity=f"decay exponent of the {level:.0%} quantile of block maxima",
+            quantity=f"decay exponent of the {maxima.level:.0%} quantile of block maxima",
             estimate=trend.late.value,
             interval=(trend.low, trend.high),
-            slack=trend.late.value + (0 if self._converges else MARGIN),
+            slack=trend.late.value,
         )
-        seen = f"block maxima are {np.exp(curve.log[-1]):.3g}, with decay exponent {trend.late.value:.3f}"
-        seen += f" [{trend.low:.3f}, {trend.high:.3f}]"
-
-        def relaxed() -> Health:
-            return memory.relaxed(kept, kept.steps)
-
-        # Gaussian maxima carry a factor √log n, so mild growth is no sign of divergence.
-        if trend.high < -1 / clock.mean():
-            growing = evidence.but(resolution=f"growth like n^{1 / clock.mean() + trend.width / 2:.2g}")
-            return growing.refuted(f"{seen}: they grow", relaxed())
-        rare = float(intervals.binomial(0, kept.runs, alpha)[1]) if not kept.deterministic else 0.0
-        if self._converges:
-            evidence = evidence.but(
-                resolution=f"a plateau above {np.exp(curve.log[-1]):.2g}, or {rare:.1%} of runs left behind"
+        forecast = forecasts.believed(kept, of_mean=False)
+        if forecast and (found := self._by_forecast(_with_forecast(evidence, kept, forecast), kept, maxima, forecast)):
+            return found
+        evidence = forecasts.simulated_only(evidence, kept)
+        if maxima.grows:
+            growing = evidence.but(resolution=f"growth like n^{1 / maxima.clock.mean() + trend.width / 2:.2g}")
+            return growing.refuted(
+                f"{maxima}: they grow", *future.nothing_ahead(kept), forgetting.never_pulled_back(kept)
             )
-            for share in (_BULK, _FRINGE):
-                settled = Curve.of_quantile(typical, share)
-                if settled.log[-1] > np.log(10 * grain) and levels_off(Trend.of(settled, clock, z, 1.0), z, _LEVEL):
-                    stalls = (
-                        f"the distance levels off at {np.exp(settled.log[-1]):.3g} or more in {1 - share:.0%} of runs"
-                    )
-                    return evidence.refuted(stalls, relaxed())
-            if trend.low > MARGIN and fringe.high(z) > 0:
-                half = slice(len(n) // 2, None)
-                transient = health.transient_dead(peaks[half], curve[half], clock[half], trend.late, 0.0)
-                steady = health.steady_decay(Curve.of_quantile(typical, level)[half], clock[half])
-                return evidence.supported(seen, _none_left_behind(peaks, typical), transient, steady)
-        elif trend.low > -MARGIN and fringe.high(z) > -MARGIN:
-            bounded = evidence.but(resolution=f"growth like n^{MARGIN}, or {rare:.1%} of runs that run away")
-            return bounded.supported(seen, _none_run_away(peaks, typical))
-        wants: Any = "steps" if trend.drift > MARGIN or trend.noise < MARGIN / 3 else "runs"
-        return evidence.inconclusive(
-            f"{seen}: neither shrinking nor growing clearly", f"Use more {wants}, or faster-shrinking steps.", wants
+        wants: Want = "steps" if maxima.bend or trend.drift > SHRINKS or trend.noise < SHRINKS / 3 else "runs"
+        unclear = f"{maxima}: neither shrinking nor growing clearly"
+        found = self._by_simulation(evidence, kept, maxima)
+        return found or evidence.inconclusive(unclear, f"Use more {wants}, or faster-shrinking steps.", wants)
+
+    def _at_zero(self, samples: Samples) -> list[Health]:
+        return []
+
+    @abstractmethod
+    def _by_forecast(self, evidence: Evidence, samples: Samples, maxima: Maxima, forecast: Forecast) -> Evidence | None:
+        """None if it cannot tell."""
+
+    @abstractmethod
+    def _by_simulation(self, evidence: Evidence, samples: Samples, maxima: Maxima) -> Evidence | None:
+        """None if it cannot tell."""
+
+
+class Converges(_Pathwise):
+    def _at_zero(self, samples: Samples) -> list[Health]:
+        return [future.kicks_die_out(samples.outlook)]
+
+    def _by_forecast(self, evidence: Evidence, samples: Samples, maxima: Maxima, forecast: Forecast) -> Evidence | None:
+        fate = fate_of_the_size(forecast)
+        if fate is Fate.UNCLEAR:
+            return None
+        if fate is not Fate.VANISHES:
+            return evidence.refuted(_far_distance(forecast, fate))
+        held = evidence.but(
+            resolution=f"a floor of {forecast.unseen_floor:.1g}, or {_unseen_runs(samples)} left behind"
+        )
+        checks = none_left_behind(maxima), future.kicks_die_out(samples.outlook)
+        return _kicked_for_ever(evidence, samples, maxima) or held.supported(_far_distance(forecast, fate), *checks)
+
+    def _by_simulation(self, evidence: Evidence, samples: Samples, maxima: Maxima) -> Evidence | None:
+        plateau = np.exp(maxima.curve.log[-1])
+        evidence = evidence.but(resolution=f"a plateau above {plateau:.2g}, or {_unseen_runs(samples)} left behind")
+        for share in (BULK, FRINGE):
+            typical = Curve.of_quantile(maxima.typical, share)
+            if (
+                typical.log[-1] > np.log(10 * maxima.floor)
+                and settling(typical, maxima.clock, maxima.z).fate is Fate.LEVELS_OFF
+            ):
+                stalls = f"the distance levels off at {np.exp(typical.log[-1]):.3g} or more in {1 - share:.0%} of runs"
+                return evidence.refuted(stalls, *future.nothing_ahead(samples), forgetting.relaxed(samples))
+        if kicked := _kicked_for_ever(evidence, samples, maxima):
+            return kicked
+        # Where the step shows that large kicks die out, the rarest runs need only not be seen to grow.
+        noise = samples.outlook.far_noise
+        fringe = maxima.fringe.high(maxima.z) if noise and not noise.fading else maxima.fringe.low(2)
+        if not (maxima.trend.low > SHRINKS and fringe > 0 and maxima.bend >= 0):
+            return None
+        late = slice(len(maxima.n) // 2, None)
+        curve, clock = maxima.curve[late], maxima.clock[late]
+        return evidence.supported(
+            str(maxima),
+            none_left_behind(maxima),
+            sample.transient_dead(maxima.peaks[late], curve, clock, curve.decay(clock), 0.0),
+            sample.steady_decay(Curve.of_quantile(maxima.typical, maxima.level)[late], clock),
+            *future.nothing_ahead(samples),
+            future.kicks_die_out(samples.outlook),
         )
 
 
-def _stragglers(late: np.ndarray, what: str) -> Health:
-    return Health(
-        name="stragglers",
-        passed=not late.any(),
-        detail=f"{late.sum():,} of {len(late):,} runs {what}",
-        remedy="Use a longer horizon, or state the claim as a probability.",
-        wants="steps",
-    )
+class StaysBounded(_Pathwise):
+    def _by_forecast(self, evidence: Evidence, samples: Samples, maxima: Maxima, forecast: Forecast) -> Evidence | None:
+        fate, noise = fate_of_the_size(forecast), samples.outlook.far_noise
+        if fate is Fate.GROWS:
+            return evidence.refuted(_far_distance(forecast, fate))
+        if fate is Fate.UNCLEAR:
+            return None
+        recent = fates.fate(np.log(forecast.recent.size[0, :, 0]), forecast.milestones)
+        if forecast.vanishes or recent is Fate.VANISHES:
+            held = evidence.but(resolution=f"{_unseen_runs(samples)} that run away")
+            checks = none_run_away(maxima), _no_growing_kicks(samples)
+            return _kicked_without_bound(evidence, samples) or held.supported(_far_distance(forecast, fate), *checks)
+        if recent is Fate.LEVELS_OFF and noise and not noise.lasting:
+            # Many small steps add up to a Gaussian, afresh in each octave: the law of the iterated logarithm.
+            return evidence.refuted("the metric keeps a Gaussian spread that is renewed for ever, and so has no bound")
+        return None
+
+    def _by_simulation(self, evidence: Evidence, samples: Samples, maxima: Maxima) -> Evidence | None:
+        if kicked := _kicked_without_bound(evidence, samples):
+            return kicked
+        trend, noise = maxima.trend, samples.outlook.far_noise
+        # Under bounded noise, maxima creep up towards their bound for longer than any horizon.
+        confined = bool(noise and noise.lasting and noise.pushes and noise.pushes.exhausted)
+        level = trend.low > -SHRINKS and trend.high >= -NEGLIGIBLE and maxima.bend >= 0
+        if not (level or confined) or maxima.fringe.high(maxima.z) <= -SHRINKS - confined * SHRINKS:
+            return None
+        held = evidence.but(resolution=f"growth like n^{trend.width:.1g}, or {_unseen_runs(samples)} that run away")
+        checks = none_run_away(maxima), _no_growing_kicks(samples), future.timetable_settled(samples)
+        return held.supported(str(maxima), *checks, *([] if confined else [future.no_threshold_ahead(samples.outlook)]))
 
 
-def _none_left_behind(peaks: np.ndarray, typical: np.ndarray) -> Health:
-    """A quantile cannot see a small minority."""
-    outside = np.all(typical[-3:] > 3 * np.quantile(peaks[-1], _BULK), 0)
-    return _stragglers(
-        outside & np.all(typical[-2:] > 0.9 * typical[-4:-2], 0), "stay far outside the rest, and are not closing in"
-    )
+def _kicked_for_ever(evidence: Evidence, samples: Samples, maxima: Maxima) -> Evidence | None:
+    """By Borel and Cantelli's second lemma, provided that the kicks would not shrink along with the distance."""
+    kicks = future.kicks_die_out(samples.outlook, faster_than=1.0)
+    shrunk = np.median(maxima.typical[-1]) <= max(_SHRUNK * np.median(maxima.typical[0]), maxima.floor)
+    if kicks.passed or not (shrunk or evidence.extrapolated):
+        return None
+    return evidence.refuted(f"{kicks.detail}, so such kicks recur for ever", future.timetable_settled(samples))
 
 
-def _none_run_away(peaks: np.ndarray, typical: np.ndarray) -> Health:
-    outside = typical[-1] > np.quantile(peaks[-1], _BULK) * 3
-    return _stragglers(
-        outside & np.all(typical[-3:] > 1.05 * typical[-4:-1], 0), "lie far outside the rest, and keep growing"
-    )
+def _kicked_without_bound(evidence: Evidence, samples: Samples) -> Evidence | None:
+    if not future.unbounded_kicks(samples.outlook):
+        return None
+    reason = "one step can carry the metric past any bound, with chances that have an infinite sum"
+    return evidence.but(resolution="any unbounded kick").refuted(reason, future.timetable_settled(samples))
 
 
-def _diverged(evidence: Evidence, samples: Samples, finite: Health) -> Evidence:
-    """Overflow refutes, unless the growth was slowing: too large a first step can overflow, yet converge exactly."""
-    for run in np.flatnonzero((samples["peak"] > 1e150).any(0))[:64]:
-        path = samples["value"][:, run]
-        last = int(np.argmin(np.isfinite(path) & (path < 1e150))) if not np.all(path < 1e150) else len(path)
-        growth = (np.diff(np.log(path[:last] + 1e-300)) / np.diff(samples.n[:last]))[-3:]
-        if not (len(growth) == 3 and np.all(growth > 0) and np.all(growth[1:] < 0.99 * growth[:-1])):
-            found = evidence.but(window=(1, samples.steps), witness={"run": str(run)}, resolution="any overflow")
-            return found.refuted(f"{finite.detail}, after growing at an undiminished pace")
-    return evidence.blocked(finite)
+def _no_growing_kicks(samples: Samples) -> Health:
+    passed = future.unbounded_kicks(samples.outlook) is False
+    detail = "kicks are bounded, or die out" if passed else "ever rarer draws give ever larger kicks, which recur"
+    return Health(name="kicks", passed=passed, detail=detail, remedy="Use bounded noise, or steps that shrink.")
 
 
-def _fan(n: np.ndarray, peaks: np.ndarray, window: slice) -> Figure:
-    low, middle, bulk, fringe, top = np.quantile(peaks, [0.1, 0.5, _BULK, _FRINGE, 1], axis=1)
-    return Figure(
-        title="Largest distance in each dyadic block, across runs",
-        y_label="block maximum",
-        series=[
-            Series.of("median, with 10% to 90%", n, middle, low, bulk),
-            Series.of("99% quantile", n, fringe, role="reference"),
-            Series.of("worst run", n, top, role="reference"),
-        ],
-        window=(float(n[window][0]), float(n[-1])),
-    )
+def _unseen_runs(samples: Samples) -> str:
+    return f"{0 if samples.deterministic else min(3 / samples.runs, 1):.1%} of runs"  # the rule of three
+
+
+def _far_distance(forecast: Forecast, fate: Fate) -> str:
+    if forecast.vanishes:
+        return "the distance falls faster than any power of n"
+    distance = forecast.whole.size[0, -1, 0]
+    return f"the typical distance {fate.value}, and is {distance:.3g} at n = {step_name(forecast.n[-1])}"
+
+
+def _with_forecast(evidence: Evidence, samples: Samples, forecast: Forecast) -> Evidence:
+    evidence = forecasts.extrapolated(evidence, samples, forecast).but(resolution="any floor")
+    simulated, predicted = np.median(samples["value"], 1), forecast.whole.median[..., 0]
+    return forecasts.with_figure(evidence, "median distance", samples.n, simulated, forecast, predicted)

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from stochcheck.engine.sampling import Recording, Samples
-from stochcheck.laws.bound import Relation, excess
+from stochcheck.laws.checks import rounding
 from stochcheck.laws.law import Law, Schedule
 from stochcheck.laws.observable import healthy
+from stochcheck.laws.relations import CLOSELY, TOLERANCE, Relation, excess, looseness
 from stochcheck.verdict import Evidence, Health, Want
+
+_FAR_FROM_THE_BOUND = 100  # widths of the interval, at which even a badly wrong standard error is harmless
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,15 @@ class Estimate:
     evidence: Evidence = field(default_factory=Evidence)
     wants: Want = "runs"
     doubts: tuple[Health, ...] = ()  # checks that only a refutation must pass
+    round_off: float = 0.0
+    by_run: np.ndarray = field(default_factory=lambda: np.zeros(0))  # the values that it is the mean of, if it is one
+    spacing: float = 0.0  # of the values that it can take, as for a count of steps
 
 
 class Quantity(ABC):
     name: str
+    kind: str  # the name, without the step that it is read at
+    run_by_run = False  # it is a mean over all runs, so the same draws in another can cancel its noise
     recordings: Sequence[Recording]
     schedule: Schedule
     tolerance = 0.0  # relative; lets an inequality that holds with equality be supported
@@ -65,29 +73,35 @@ class Threshold(Law):
         found = self._quantity.estimate(samples, alpha / (1 + equality))
         if np.isnan(found.low) or np.isnan(found.high):
             return found.evidence.blocked()
-        grain = 1e-9 * abs(bound) + (1e-14 if not bound else 0)
-        allowed = grain + abs(bound) * (
-            0 if samples[0].deterministic else 0.05 if equality else self._quantity.tolerance
+        round_off = rounding.RELATIVE * abs(bound) + found.round_off
+        least, most = (each - round_off for each in excess(self._relation, bound, found.low, found.high))
+        tolerance = 0 if samples[0].deterministic else TOLERANCE if equality else self._quantity.tolerance
+        evidence = self._explained(
+            found, harmless_tails=max(least, -most) > _FAR_FROM_THE_BOUND * (found.high - found.low)
         )
-        least, most = excess(self._relation, bound, found.low, found.high)
-        evidence = found.evidence.but(
-            quantity=self._quantity.name,
-            estimate=found.value,
-            interval=(found.low, found.high),
-            resolution=f"an excess of {max(allowed, min(found.high - found.low, abs(bound) or np.inf)):.2g}",
-            slack=float(-excess(self._relation, bound, found.value, found.value)[0] / (abs(bound) or 1)),
-        )
-        if max(least, -most) > 100 * (found.high - found.low):  # then even a badly wrong standard error is harmless
-            evidence = evidence.but(
-                health=[check for check in evidence.health if check.passed or check.name != "tails"]
-            )
         seen = f"the {self._quantity.name} is {found.value:.4g} [{found.low:.4g}, {found.high:.4g}]"
-        if least > grain:
+        if least > 0:
             return evidence.refuted(f"{seen}, not {self._relation} {bound:.4g}", *found.doubts)
-        if most <= allowed:
-            return evidence.supported(f"{seen}, {self._relation} {bound:.4g}")
+        if most <= tolerance * abs(bound):
+            spare = -most / abs(bound) if bound else 0
+            held = evidence.supported(f"{seen}, {self._relation} {bound:.4g}{looseness(spare)}")
+            return held.but(wants=held.wants or (found.wants if most > CLOSELY * abs(bound) else None))
         if not healthy(evidence):
             return evidence.blocked()
         return evidence.inconclusive(
             f"{seen}, too close to {bound:.4g} to call", f"Use more {found.wants}.", found.wants
+        )
+
+    def _explained(self, found: Estimate, harmless_tails: bool) -> Evidence:
+        likely = excess(self._relation, self._bound, found.value, found.value)[0]
+        width = min(found.high - found.low, abs(self._bound) or np.inf)
+        return found.evidence.but(
+            quantity=self._quantity.name,
+            estimate=found.value,
+            interval=(found.low, found.high),
+            resolution=f"an excess of {max(width, found.round_off):.2g}",
+            slack=float(-likely / (abs(self._bound) or 1)),
+            health=[
+                each for each in found.evidence.health if each.passed or each.name != "tails" or not harmless_tails
+            ],
         )

@@ -1,58 +1,27 @@
 """O and Θ: the decay of a mean or a quantile against an envelope."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from stochcheck.engine.outlook import Forecast
 from stochcheck.engine.probes import At, Total
 from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError
-from stochcheck.laws import health, memory
+from stochcheck.laws import exponents, forecasts
+from stochcheck.laws.blocks import Blocks
+from stochcheck.laws.checks import forgetting, future, rare, sample
+from stochcheck.laws.decay import Decay, Fit, fit_decay, measure_decay
 from stochcheck.laws.envelope import Envelope
+from stochcheck.laws.exponents import Finding, decide_exponent
+from stochcheck.laws.far import STEEPEST_POWER, FarDecay
 from stochcheck.laws.law import Law, Schedule, doubling, require_scalar
-from stochcheck.laws.observable import Observable, averages, healthy, log_average
-from stochcheck.stats.curves import Curve, Trend, halves
-from stochcheck.stats.intervals import critical_value
-from stochcheck.verdict import Evidence, Figure, Health, Series
+from stochcheck.laws.observable import Observable, diverged, healthy
+from stochcheck.verdict import Evidence, Health
 
-MARGIN = 0.05  # exponents this close count as equal: no finite window tells them apart
-_SPANS = np.log(2) * np.array([10, 8, 6, 4])  # windows, back from the horizon; a shorter one escapes a dying transient
-_SHORTEST_SPAN = np.log(10)
-
-
-@dataclass(frozen=True)
-class _Decay:
-    """What was measured at each checkpoint, beside the envelope and the clock that exponents refer to."""
-
-    n: np.ndarray
-    values: np.ndarray
-    curve: Curve
-    log_envelope: np.ndarray
-    clock: np.ndarray
-
-    def __getitem__(self, part: slice) -> "_Decay":
-        return _Decay(self.n[part], self.values[part], self.curve[part], self.log_envelope[part], self.clock[part])
-
-    def trend(self, z: float, fading: bool) -> Trend:
-        """Of error ÷ envelope. The claim is that this decays with exponent 0, or for O at least 0."""
-        return Trend.of(self.curve.over(self.log_envelope), self.clock, z, MARGIN, fading)
-
-    @property
-    def claimed(self) -> float:
-        return float(-np.polyfit(self.clock, self.log_envelope, 1)[0])
-
-    def exponents(self, pair: np.ndarray) -> tuple[float, float]:
-        """The measured and the claimed one, between two steps."""
-        measured, claimed, clock = (
-            np.diff(np.interp(pair, self.n, each))[0] for each in (self.curve.log, self.log_envelope, self.clock)
-        )
-        return -measured / clock, -claimed / clock
-
-    def outpacing(self, pair: np.ndarray) -> float:
-        """How fast forgetting must be between two steps, for the past to have no say in the slope."""
-        return max(self.exponents(pair)) + memory.LEAD
+_NOISY_LEVEL = 0.25  # a relative error beyond which the logarithm of a mean is no longer nearly linear in it
+_FORECAST_RESOLUTION = 0.002  # in the exponent, where the Jacobian is exact
 
 
 class Rate(Law):
@@ -64,170 +33,166 @@ class Rate(Law):
             if not np.all(np.isreal(far := self._envelope.log(np.array([1e4, 1e6]))) & np.isfinite(far)):
                 raise StochcheckError(f"the envelope {self._envelope} must be positive for large n")
             self._geometric = self._envelope.is_geometric
+        of_mean, self._dense = level is None, 64 if self._geometric else 16
+        self._name = "mean" if of_mean else f"{level:.0%} quantile"
         # A mean is averaged over the steps between checkpoints, which costs little and removes much of its noise.
-        probe = Total(observed.metric) if level is None else At(observed.metric)
-        self.recordings = [
-            observed.recording({"value": probe}, dense=64 if self._geometric else 16, twin_metric=observed.metric)
-        ]
-        self.schedule = Schedule(doubling(1024, 2**18), first_steps=2**8) if self._geometric else Schedule()
+        probes = {"value": At(observed.metric)} | ({"total": Total(observed.metric)} if of_mean else {})
+        watch = observed.watch(
+            of_mean=of_mean, modelled=True, each_step=True, forgetting=True, offset=self._envelope.offset
+        )
+        self.recordings = [observed.recording(probes, dense=self._dense, watch=watch)]
+        runs, first_steps = (doubling(1024, 2**18), 2**8) if self._geometric else (Schedule.runs, Schedule.first_steps)
+        self.schedule = Schedule(runs, first_steps=first_steps, open_ended=True, wide=of_mean)
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")
         kept, evidence = self._observed.survivors(samples[0])
-        evidence = evidence.checked(health.finite(kept.n, kept["value"]))
         if not healthy(evidence):
             return evidence.blocked()
-        decay, of_mean = self._measure(kept), self._level is None
-        end, floor = health.above_floor(decay.values.mean(1) if of_mean else np.exp(decay.curve.log))
-        vanishes = end < len(kept.n)
-        if of_mean and (vanishes or self._geometric):  # such errors soon have their mean in runs too rare to see
-            end = int(np.argmin([*health.carried_by_many(decay.values)[:end], False]))
-        decay, evidence = decay[:end], evidence.checked(floor)
+        if not (finite := sample.finite(kept.n, kept["value"] + kept.values.get("total", 0))).passed:
+            decays = self._level is None and not self._envelope.grows_geometrically
+            return diverged(evidence, kept, finite, kept["value"] if decays else None)
+        evidence = evidence.checked(finite, rare.has_a_mean(kept.outlook))
+        if not healthy(evidence):
+            return evidence.blocked()
+        blocks = Blocks.of(kept, self._dense)
+        decay = measure_decay(kept, blocks, self._envelope, self._level)
+        forecast = forecasts.believed(kept, self._level is None)
+        if forecast and not decay.uneven and (far := FarDecay.of(forecast, self._envelope, self._level is None)):
+            return self._by_forecast(self._with_forecast(evidence, kept, decay, forecast, far), kept, far)
+        return self._by_simulation(forecasts.simulated_only(evidence, kept), kept, blocks, decay, alpha)
 
-        z = critical_value(alpha / len(_SPANS), kept.runs)
-        starts = self._window_starts(decay, vanishes)
-        forgets = bool(starts) and memory.outpaces(kept, int(decay.n[-1]), self._envelope, decay.outpacing)
-        fits = [(decay[start:], decay[start:].trend(z, forgets)) for start in starts[: None if forgets else 3]]
-        fits = [(window, trend) for window, trend in fits if np.isfinite(trend.width)]
-        if not fits:
-            return self._without_window(evidence, kept, end)
-        window, trend = min(fits, key=lambda fit: fit[1].width)
-        claimed = window[halves(window.clock)[1]].claimed
-        evidence = evidence.but(
+    def _by_forecast(self, evidence: Evidence, samples: Samples, far: FarDecay) -> Evidence:
+        finding, exponent = far.finding(self._two_sided), float(far.exponents[0])
+        claimed = "a geometric decay" if self._geometric else f"{far.claimed:.3g}"
+        measured = f"{exponent:.3f} [{far.exponents.min():.3f}, {far.exponents.max():.3f}]"
+        seen = f"far beyond the horizon, the exponent is {measured} against {claimed} claimed"
+        if exponent == np.inf:
+            seen = f"the {self._name} falls faster than any power of n"
+        if finding is Finding.OPEN:
+            return evidence.inconclusive(f"{seen}, too close to call", "Move the instance away from the threshold.")
+        if finding is Finding.TOO_SLOW:
+            return evidence.refuted(f"{seen}: too slow")
+        if finding is Finding.TOO_FAST:
+            return evidence.refuted(f"{seen}: too fast", *self._kicks_add_less(samples, exponent))
+        return evidence.supported(
+            seen + exponents.looseness(far.excess.low), *self._kicks_add_less(samples, far.claimed)
+        )
+
+    def _with_forecast(
+        self, evidence: Evidence, samples: Samples, decay: Decay, forecast: Forecast, far: FarDecay
+    ) -> Evidence:
+        excess = float(far.exponents[0] - far.claimed)
+        resolution = _FORECAST_RESOLUTION + np.nan_to_num(np.ptp(far.exponents), posinf=0)
+        evidence = forecasts.extrapolated(evidence, samples, forecast).but(
+            quantity="decay exponent",
+            estimate=float(far.exponents[0]),
+            interval=(float(far.exponents.min()), float(far.exponents.max())),
+            resolution=f"an exponent wrong by {resolution:.1g}, or a floor of {forecast.unseen_floor:.1g}",
+            slack=-abs(excess) if self._two_sided else excess,
+            figures=[decay.figure(self._name, self._envelope)],
+        )
+        levels = (forecast.whole.mean if self._level is None else forecast.whole.median)[..., 0]
+        predicted = np.exp(np.log(abs(levels)) - self._envelope.log(forecast.n))
+        what = "ratio to the envelope"
+        return forecasts.with_figure(evidence, what, decay.n, np.exp(decay.ratio.log), forecast, predicted)
+
+    def _kicks_add_less(self, samples: Samples, exponent: float) -> list[Health]:
+        """A kick adds its chance to the mean at each step that remembers it: at most n, or n²ᵃ at a rate a."""
+        if self._level is not None or exponent <= 0:
+            return []
+        needed = min(exponent, STEEPEST_POWER) + min(1, 2 * exponent) - 2 * exponents.SUPPORT
+        return [future.kicks_die_out(samples.outlook, needed)]
+
+    def _by_simulation(
+        self, evidence: Evidence, samples: Samples, blocks: Blocks, decay: Decay, alpha: float
+    ) -> Evidence:
+        evidence = evidence.checked(decay.floor)
+        fit = fit_decay(decay, self._envelope, future.last_switch(samples.outlook), alpha)
+        if fit is None:
+            return self._without_a_window(evidence, samples, decay)
+        evidence = self._explained(evidence, samples, decay, fit)
+        seen, finding = self._described(decay, fit), decide_exponent(fit.excess, self._two_sided)
+        if healthy(evidence) and fit.window.curve.errors.max() > _NOISY_LEVEL:
+            return evidence.inconclusive("the metric's level cannot be told from its noise", "Use more runs.", "runs")
+        if finding is Finding.OPEN:
+            return self._open(evidence, samples, seen, fit)
+        checks = [*future.nothing_ahead(samples), *self._final(samples, fit, finding)]
+        if finding is not Finding.HOLDS:
+            return evidence.refuted(f"{seen}: {finding.value}", *checks)
+        if self._two_sided and measure_decay(samples, blocks, self._envelope, self._level, dips=True).uneven:
+            return evidence.inconclusive(f"{seen}, but some steps dip far below the rest", "State the claim with is_O.")
+        if self._geometric and (factor := fit.polynomial_factor(self._two_sided)):
+            settle = evidence.refuted if samples.deterministic else None
+            reason = f"{seen}, but their ratio changes like n^{factor:.2g}"
+            return settle(reason, *checks) if settle else evidence.inconclusive(reason, "State that factor.")
+        return evidence.supported(seen + exponents.looseness(fit.excess.low), *checks)
+
+    def _final(self, samples: Samples, fit: Fit, finding: Finding) -> list[Health]:
+        """Reasons to believe that the slope in the window is the last one."""
+        clock, late = self._envelope.clock, fit.late
+        measured = late.claimed + fit.trend.late.value
+        outpacing = max(measured, late.claimed) + forgetting.LEAD
+        relaxed = (
+            []
+            if fit.window.vanishes or fit.window.uneven
+            else [forgetting.relaxed(samples, outpacing, clock, for_a_rate=True)]
+        )
+        if finding is Finding.TOO_SLOW:
+            stays_positive = self._level is not None or late.values.min() >= 0
+            return [*relaxed, *([] if stays_positive else [future.nowhere_else(samples.outlook)])]
+        excess = exponents.REFUTE if finding is Finding.TOO_FAST else -exponents.SUPPORT
+        return [
+            sample.transient_dead(late.values, late.curve, late.clock, fit.trend.late, excess),
+            forgetting.no_slow_mode(samples, late.claimed + excess, measured, clock),
+            *([] if samples.deterministic else relaxed),
+            *([] if fit.window.vanishes or self._geometric else self._kicks_add_less(samples, late.claimed + excess)),
+            future.nowhere_else(samples.outlook),
+        ]
+
+    def _explained(self, evidence: Evidence, samples: Samples, decay: Decay, fit: Fit) -> Evidence:
+        window, trend, claimed = fit.window, fit.trend, fit.late.claimed
+        if self._level is None and not (decay.vanishes or self._geometric):
+            evidence = evidence.checked(sample.light_tails(window.values, of_log=True), rare.sampled(samples))
+        return evidence.but(
             quantity="decay, as a multiple of the claimed" if self._geometric else "decay exponent",
             estimate=claimed + trend.late.value,
             interval=(claimed + trend.low, claimed + trend.high),
             window=(int(window.n[0]), int(window.n[-1])),
-            resolution=f"an exponent wrong by {MARGIN + trend.width / 2:.2g}",
-            slack=MARGIN + (-abs(trend.late.value) if self._two_sided else trend.late.value),
-            figures=self._figures(decay, window, z),
+            resolution=f"an exponent wrong by {exponents.REFUTE + trend.width / 2:.2g}",
+            slack=-abs(trend.late.value) if self._two_sided else trend.late.value,
+            figures=[decay.figure(self._name, self._envelope, window), *decay.exponent_figures(window, fit.z)],
         )
-        if of_mean and not (vanishes or self._geometric):
-            evidence = evidence.checked(health.light_tails(window.values, of_log=True))
-        if healthy(evidence) and window.curve.errors.max() > 0.25:
-            return evidence.inconclusive("the metric's level cannot be told from its noise", "Use more runs.", "runs")
-        seen = f"the {'rate' if self._geometric else 'exponent'} is {claimed + trend.late.value:.3f}"
-        seen += f" [{claimed + trend.low:.3f}, {claimed + trend.high:.3f}] against {claimed:.3g} claimed"
-        gates = _Gates(kept, decay, window, trend, self._envelope, forgets, kept.deterministic or vanishes)
 
-        if trend.high < -MARGIN:
-            return evidence.refuted(f"{seen}: too slow", gates.will_not_speed_up())
-        if self._two_sided and trend.low > MARGIN:
-            return evidence.refuted(f"{seen}: too fast", *gates.lasting(MARGIN, z))
-        if trend.low > -MARGIN and not (self._two_sided and trend.high >= MARGIN):
-            return evidence.supported(seen, *gates.lasting(-MARGIN))
+    def _described(self, decay: Decay, fit: Fit) -> str:
+        claimed, trend = fit.late.claimed, fit.trend
+        where = "at the worst step of each octave, " if decay.uneven else ""
+        seen = f"{where}the {'rate' if self._geometric else 'exponent'} is {claimed + trend.late.value:.3f}"
+        return f"{seen} [{claimed + trend.low:.3f}, {claimed + trend.high:.3f}] against {claimed:.3g} claimed"
+
+    def _open(self, evidence: Evidence, samples: Samples, seen: str, fit: Fit) -> Evidence:
         if not healthy(evidence):
             return evidence.blocked()
-        if min(each.drift for _, each in fits[:2]) > MARGIN / 3 and end == len(kept.n):
-            moving = f"it is still moving, from {claimed + trend.early.value:.3f} in the window's first half"
-            return evidence.inconclusive(
-                f"{seen}, and {moving}", "Use a longer horizon, or state log factors.", "steps"
-            )
-        if trend.noise < MARGIN / 5:
-            edge = f"which is at the edge of the margin of {MARGIN}"
-            return evidence.inconclusive(f"{seen}, {edge}", "Use a longer horizon.", "steps")
-        return evidence.inconclusive(f"{seen}, too wide an interval", "Use more runs.", "runs")
+        wants = exponents.what_would_decide(fit.excess, self._two_sided, fit.trend.noise, fit.trend.drift)
+        if wants == "runs" and not (settled := future.timetable_settled(samples)).passed:
+            return evidence.blocked(settled)
+        if wants == "runs":
+            return evidence.inconclusive(f"{seen}, too wide an interval", "Use more runs.", "runs")
+        moving = f"{seen}, and it is still moving, from {fit.late.claimed + fit.trend.early.value:.3f} earlier on"
+        if fit.window.vanishes:
+            return evidence.inconclusive(moving, "State an explicit bound, with .at_most.")
+        return evidence.inconclusive(moving, "Use a longer horizon, or state the offset and any log factor.", "steps")
 
-    def _measure(self, samples: Samples) -> _Decay:
-        if self._level is None:
-            values = averages(samples, "value")
-            curve, log_envelope = Curve.of_mean(values), log_average(self._envelope.log, samples.n)
-        else:
-            values = abs(samples["value"])
-            curve, log_envelope = Curve.of_quantile(values, self._level), self._envelope.log(samples.n)
-        clock = -log_envelope if self._geometric else log_average(self._envelope.clock, samples.n)
-        return _Decay(
-            samples.n, values, curve, log_envelope, clock if self._level is None else self._envelope.clock(samples.n)
+    def _without_a_window(self, evidence: Evidence, samples: Samples, decay: Decay) -> Evidence:
+        evidence = evidence.but(window=(1, samples.steps), figures=[decay.figure(self._name, self._envelope)])
+        if not decay.vanishes:
+            return evidence.inconclusive("the window is too short to fit a rate", "Use a longer horizon.", "steps")
+        gone = (
+            f"the metric is at round-off, or rests on a few runs, from step {decay.n[-1] + 1 if len(decay.n) else 1:,}"
         )
-
-    def _window_starts(self, decay: _Decay, vanishes: bool) -> list[int]:
-        n, clock = decay.n, decay.clock
-        if len(n) < 6:
-            return []
-        if self._geometric:
-            starts = {int(np.searchsorted(n, n[-1] / 8))}
-        else:
-            earliest = int(np.searchsorted(n, 2 if vanishes else max(16, 3 * self._envelope.offset)))
-            starts = {max(earliest, int(np.searchsorted(clock, clock[-1] - span - 0.05))) for span in _SPANS}
-        return [start for start in sorted(starts) if start <= len(n) - 6 and clock[-1] - clock[start] >= _SHORTEST_SPAN]
-
-    def _without_window(self, evidence: Evidence, samples: Samples, end: int) -> Evidence:
-        if end == len(samples.n):
-            return evidence.inconclusive("the horizon leaves under a decade to fit", "Use a longer horizon.", "steps")
-        evidence = evidence.but(window=(int(samples.n[end]), samples.steps))
-        if samples.deterministic and not self._two_sided:
-            return evidence.supported(f"the metric is 0, to round-off, from step {samples.n[end]:,}")
-        gone = f"the metric is at round-off, or rests on a few runs, from step {samples.n[end]:,}"
-        return evidence.inconclusive(f"{gone}, too soon to fit a rate", "State an explicit bound, with .at_most.")
-
-    def _figures(self, decay: _Decay, window: _Decay, z: float) -> list[Figure]:
-        name = "mean" if self._level is None else f"{self._level:.0%} quantile"
-        log, error = decay.curve.log, z * decay.curve.errors
-        anchored = np.exp(window.log_envelope + window.curve.log[0] - window.log_envelope[0])
-        level = Figure(
-            title=f"The {name} against {self._envelope}",
-            y_label=name,
-            series=[
-                Series.of(name, decay.n, *np.exp([log, log - error, log + error])),
-                Series.of("claimed, scaled to meet it", window.n, anchored, role="claimed"),
-            ],
-            log_x=not self._geometric,
-            window=(float(window.n[0]), float(window.n[-1])),
+        if self._two_sided or self._geometric or decay.above_floor:
+            return evidence.inconclusive(f"{gone}, too soon to fit a rate", "State an explicit bound, with .at_most.")
+        seen = sample.shrank_while_seen(samples.n, abs(samples["value"])) if self._level is None else decay.floor
+        return evidence.but(resolution="any error beyond round-off").supported(
+            gone, seen, *future.nothing_ahead(samples)
         )
-        stretches = [
-            decay[first : first + 7] for first in range(max(len(decay.n) - len(window.n) - 8, 0), len(decay.n) - 5, 2)
-        ]
-        stretches = [each for each in stretches if np.isfinite(each.log_envelope + each.clock).all()]
-        middles, local = [each.n[3] for each in stretches], [each.curve.decay(each.clock) for each in stretches]
-        series = [
-            Series.of("measured", middles, *zip(*((s.value, s.low(z), s.high(z)) for s in local), strict=True)),
-            Series.of("claimed", middles, [each.claimed for each in stretches], role="claimed"),
-        ]
-        return [level, level.but(title="Local decay exponent", y_label="exponent", series=series, log_y=False)]
-
-
-@dataclass(frozen=True)
-class _Gates:
-    """Reasons to doubt that the slope in the window is the final one. `noiseless` errors have no floor to meet."""
-
-    samples: Samples
-    decay: _Decay
-    window: _Decay
-    trend: Trend
-    envelope: Envelope
-    forgets: bool
-    noiseless: bool
-
-    def will_not_speed_up(self) -> Health:
-        # Where the window ends at round-off, twins are too coarse to show steadiness. Half way there they are not.
-        until = int(self.window.n[-1]) // (2 if self.noiseless and self.envelope.is_geometric else 1)
-        return memory.relaxed(self.samples, until, self.envelope, self.decay.outpacing, strict=True)
-
-    def _no_overshoot(self, strict: bool) -> Health:
-        """While forgetting with exponent φ speeds up like n^ρ, a slope s is too high by about ρs/(φ − s)."""
-        until = int(self.window.n[-1])
-        growth = memory.speeding_up(self.samples, until, self.envelope)
-
-        def needed(pair: np.ndarray) -> float:
-            slope = self.decay.exponents(pair)[0]
-            return slope + max(memory.LEAD, growth * min(slope, 2) / (1.5 * MARGIN))
-
-        return memory.relaxed(self.samples, until, self.envelope, needed, strict)
-
-    def lasting(self, excess: float, *confidence: float) -> list[Health]:
-        """Will the exponent stay above the claimed one plus `excess`?"""
-
-        def needed(pair: np.ndarray) -> float:
-            return self.decay.exponents(pair)[1] + excess
-
-        late = self.window[halves(self.window.clock)[1]]
-        until = int(late.n[-1])
-        return [
-            *(
-                []
-                if self.forgets
-                else [health.transient_dead(late.values, late.curve, late.clock, self.trend.late, excess, *confidence)]
-            ),
-            memory.no_slow_mode(self.samples, until, self.envelope, needed),
-            *([] if self.noiseless else [self._no_overshoot(strict=excess > 0)]),
-        ]

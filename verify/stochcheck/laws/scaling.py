@@ -1,8 +1,7 @@
 """How a quantity depends on a parameter: ε, the dimension, the step size."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,154 +10,183 @@ from scipy import special
 from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError
 from stochcheck.laws.envelope import Envelope
+from stochcheck.laws.exponents import REFUTE, Excess, Finding, decide_exponent, looseness, what_would_decide
+from stochcheck.laws.grid import FEWEST_VALUES, Grid, sizes, too_noisy
 from stochcheck.laws.law import Law
 from stochcheck.laws.observable import healthy
 from stochcheck.laws.quantity import Estimate, Quantity
-from stochcheck.verdict import Evidence, Figure, Series
+from stochcheck.stats.curves import Curve, parts
+from stochcheck.stats.trends import Trend, bending
+from stochcheck.verdict import Evidence, Series
 
-MARGIN = 0.1  # in the exponent: a parameter spans fewer decades than n does
-TOLERANCE = 0.15  # the change, over the whole range, that still counts as none
+TOLERANCE = 0.15  # a change over the whole range that is clearly larger than this refutes `is_constant`
+_NO_CHANGE = 0.02  # and support needs one this small not to be ruled out
+_ENVELOPE_POINTS = 256  # at which an envelope is searched for a pole, before a grid is continued
 
 
+@dataclass(frozen=True)
 class Scaling:
-    def __init__(self, name: str, values: Sequence[float], measure: Callable[[Any], Quantity]) -> None:
-        self.name, self.values = name, np.array(values, float)
-        steps = np.diff(self.values)
-        if len(values) < 4 or np.any(self.values <= 0) or not (np.all(steps > 0) or np.all(steps < 0)):
-            raise StochcheckError(f"give at least four positive values of {name}, in order, ending nearest the limit")
-        self.quantities = [measure(value) for value in values]
-        if not all(isinstance(each, Quantity) for each in self.quantities):
-            raise StochcheckError(
-                "sc.across needs one number for each value, such as sc.hitting_time(…) or sc.mean(…).at(n)"
-            )
+    grid: Grid
 
     def is_O(self, envelope: Any) -> Law:
         """`envelope` is a sympy formula in a symbol with the parameter's name, or a function of that symbol."""
-        return _Power(self, envelope, two_sided=False)
+        return _Power(self.grid, self._envelope(envelope), two_sided=False)
 
     def is_Theta(self, envelope: Any) -> Law:
-        return _Power(self, envelope, two_sided=True)
+        return _Power(self.grid, self._envelope(envelope), two_sided=True)
 
     def is_constant(self) -> Law:
-        """The quantity does not depend on the parameter: over the whole range it changes by under 15%."""
-        return _Constant(self)
+        """The quantity does not depend on the parameter. A change of over 15% refutes that."""
+        return _Constant(self.grid)
+
+    def _envelope(self, formula: Any) -> Envelope:
+        if callable(formula) and not hasattr(formula, "free_symbols"):
+            formula = formula(Envelope(1, self.grid.name).symbol)
+        return Envelope(formula, self.grid.name)
 
 
 def across(measure: Callable[[Any], Quantity], /, **parameter: Sequence[float]) -> Scaling:
     """`measure(value)` for each value of one parameter.
 
-    List the values towards the limit, as in eps=[0.1, …, 0.001].
+    List the values towards the limit, as in eps=[0.1, …, 0.001]. The harness continues them for as long as the budget
+    lasts and `measure` works. To stop it at some value, raise an error there, or fail an assumption.
     """
     if len(parameter) != 1:
         raise StochcheckError("name exactly one parameter, as in sc.across(cost, eps=[0.1, 0.03, 0.01, 0.003])")
     ((name, values),) = parameter.items()
-    return Scaling(name, values, measure)
+    return Scaling(Grid.of(name, values, measure))
 
 
-class _InParameter(Law):
-    def __init__(self, scaling: Scaling) -> None:
-        self._scaling = scaling
-        self.recordings = [
-            replace(recording, stream=number)
-            for number, quantity in enumerate(scaling.quantities)
-            for recording in quantity.recordings
-        ]
-        self.schedule = max((each.schedule for each in scaling.quantities), key=lambda schedule: schedule.steps[-1])
+@dataclass(frozen=True)
+class _Ratios(Curve):
+    """Beside the influence of the runs that they share, points have errors of their own."""
 
-    def _estimates(self, samples: Sequence[Samples], alpha: float) -> tuple[list[Estimate], np.ndarray, Evidence]:
-        """Each value's estimate; the logarithms of |value|, its low and its high; and the evidence so far."""
-        scaling, remaining = self._scaling, iter(samples)
-        found = [each.estimate(list(islice(remaining, len(each.recordings))), alpha) for each in scaling.quantities]
-        sizes = np.array([(abs(e.value), max(e.low, -e.high, 0), max(e.high, -e.low)) for e in found]).T
-        failed = [
-            check.but(detail=f"at {scaling.name} = {value:g}, {check.detail}")
-            for value, estimate in zip(scaling.values, found, strict=True)
-            for check in estimate.evidence.health
-            if not check.passed
-        ]
-        name = scaling.quantities[0].name
-        series = [Series.of(name, scaling.values, sizes[0], sizes[1], sizes[2], role="points")]
-        figure = Figure(title=f"The {name} against {scaling.name}", x_label=scaling.name, y_label=name, series=series)
-        evidence = Evidence(
-            runs=samples[0].runs, window=(1, max(each.steps for each in samples)), health=failed, figures=[figure]
-        )
-        return found, np.log(sizes), evidence
+    own_errors: np.ndarray
 
-    def _undecided(self, evidence: Evidence, reason: str, found: list[Estimate], logs: np.ndarray) -> Evidence:
-        if not healthy(evidence):
-            return evidence.blocked()
-        wants = found[int(np.argmax(np.nan_to_num(logs[2] - logs[1], nan=np.inf)))].wants
-        return evidence.inconclusive(
-            reason, f"Use more {wants}, or values of {self._scaling.name} nearer the limit.", wants
-        )
+    @classmethod
+    def of(
+        cls, found: list[Estimate], log_envelope: np.ndarray, z: float, shared: bool, with_spacing: bool = True
+    ) -> "_Ratios":
+        size, low, high = sizes(found)
+        influence = [each.by_run / each.value if shared else np.zeros(1) for each in found]
+        curve = Curve(np.log(size) - log_envelope, np.array(influence))
+        own = np.maximum(np.log(high / low) / (2 * z) - curve.errors, 0)
+        spacing = with_spacing * np.array([each.spacing for each in found]) / size / (2 * z)
+        return cls(curve.log, curve.influence, np.hypot(own, spacing))
+
+    @property
+    def roughness(self) -> Any:  # type: ignore[override]
+        return self.own_errors
 
 
-class _Power(_InParameter):
-    def __init__(self, scaling: Scaling, envelope: Any, two_sided: bool) -> None:
-        super().__init__(scaling)
-        if callable(envelope) and not hasattr(envelope, "free_symbols"):
-            envelope = envelope(Envelope(1, scaling.name).symbol)
-        self._envelope, self._two_sided = Envelope(envelope, scaling.name), two_sided
+class _Power(Law):
+    def __init__(self, grid: Grid, envelope: Envelope, two_sided: bool) -> None:
+        self._whole, self._envelope, self._two_sided = grid, envelope, two_sided
+        self._grid = grid.last(FEWEST_VALUES) if grid.added else grid
+        self.recordings, self.schedule = self._grid.recordings, self._grid.schedule
+
+    def continued(self) -> Law | None:
+        """Not past a pole or a zero of the envelope, which is the limit that was meant."""
+        longer = self._whole.continued()
+        if longer is None:
+            return None
+        with np.errstate(all="ignore"):
+            logs = self._envelope.log(np.geomspace(longer.values[-3], longer.values[-1], _ENVELOPE_POINTS))
+        regular = np.isreal(logs).all() and np.isfinite(logs).all() and not np.diff(np.sign(np.diff(logs))).any()
+        return _Power(longer, self._envelope, self._two_sided) if regular else None
+
+    @property
+    def _clock(self) -> np.ndarray:
+        """It runs towards the limit."""
+        logs = np.log(self._grid.values)
+        return np.asarray(np.sign(logs[-1] - logs[0]) * logs)
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        values, name = self._scaling.values, self._scaling.name
-        found, logs, evidence = self._estimates(samples, alpha)
-        if not np.all(np.isfinite(logs)):
-            unknown = values[~np.isfinite(logs).all(0)][0]
-            return self._undecided(evidence, f"at {name} = {unknown:g} the interval reaches 0 or infinity", found, logs)
-        z, sense = -special.ndtri(alpha), np.sign(values[-1] - values[0])
-        clock, errors = sense * np.log(values), (logs[2] - logs[1]) / (2 * z)
-        ratio = logs[0] - self._envelope.log(values)
-        early, late = np.zeros((2, len(values)))
-        for weights, half in ((early, slice(None, len(values) // 2 + 1)), (late, slice((len(values) - 1) // 2, None))):
-            centred = clock[half] - clock[half].mean()
-            weights[half] = centred / (centred @ centred)
-        # The growth of quantity ÷ envelope towards the limit: now, and if its drift goes on for as long again.
-        ends = [(each @ ratio, z * np.linalg.norm(each * errors)) for each in (late, 2 * late - early)]
-        low, high = min(slope - error for slope, error in ends), max(slope + error for slope, error in ends)
-        claimed, exponent = sense * late @ self._envelope.log(values), sense * late @ logs[0]
-        interval = sorted(float(claimed + sense * bound) for bound in (low, high))
-        line = Series.of(
-            f"{self._envelope}, scaled", values, np.exp(self._envelope.log(values) + ratio[0]), role="claimed"
-        )
+        grid, clock, z = self._grid, self._clock, -special.ndtri(alpha)
+        found, evidence = grid.estimates(samples, alpha)
+        if not np.all(known := np.isfinite(np.log(sizes(found))).all(0)):
+            unknown = f"at {grid.name} = {grid.values[~known][0]:g} the interval reaches 0 or infinity"
+            return too_noisy(evidence, unknown, found)
+        ratios = _Ratios.of(found, self._envelope.log(grid.values), z, grid.shares_draws)
+        trend = Trend.of(ratios, clock, z, age=max(abs(clock[-1]), np.ptp(clock)), rising_only=True)
+        excess = Excess(trend.low, trend.high, bending(ratios, clock, count=FEWEST_VALUES - 1))
+        evidence, seen = self._explained(evidence, trend, ratios)
+        finding = decide_exponent(excess, self._two_sided)
+        if finding is Finding.HOLDS:
+            return evidence.supported(seen + looseness(excess.low))
+        if finding is not Finding.OPEN:
+            return evidence.refuted(seen, *(doubt for each in found for doubt in each.doubts))
+        noise = self._noise(found, z)
+        if healthy(evidence) and what_would_decide(excess, self._two_sided, noise, trend.drift) == "steps":
+            return evidence.inconclusive(
+                f"{seen}, and it is still moving", f"Use values of {grid.name} nearer the limit."
+            )
+        return too_noisy(evidence, f"{seen}, too wide an interval", found)
+
+    def _noise(self, found: list[Estimate], z: float) -> float:
+        """The part of the interval's half-width that more runs would remove."""
+        sampled = _Ratios.of(found, np.zeros(len(found)), z, self._grid.shares_draws, with_spacing=False)
+        early, late = (sampled.decay(self._clock, part) for part in parts(self._clock, 2))
+        return z * (late * 2 - early).error
+
+    def _explained(self, evidence: Evidence, trend: Trend, ratios: _Ratios) -> tuple[Evidence, str]:
+        grid, (figure,), late = self._grid, evidence.figures, parts(self._clock, 2)[1]
+        log_envelope, sense = self._envelope.log(grid.values), np.sign(grid.values[-1] - grid.values[0])
+        claimed = float(np.polyfit(np.log(grid.values[late]), log_envelope[late], 1)[0])
+        exponent = float(claimed - sense * trend.late.value)
+        low, high = sorted(float(claimed - sense * bound) for bound in (trend.low, trend.high))
+        scaled = np.exp(log_envelope + ratios.log[-1])
+        line = Series.of(f"{self._envelope}, scaled", grid.values, scaled, role="claimed")
         evidence = evidence.but(
-            quantity=f"exponent of {name}",
-            estimate=float(exponent),
-            interval=(interval[0], interval[1]),
-            resolution=f"an exponent wrong by {MARGIN + (high - low) / 2:.2g}",
-            slack=float(MARGIN - (abs(ends[0][0]) if self._two_sided else ends[0][0])),
-            figures=[evidence.figures[0].but(series=[*evidence.figures[0].series, line])],
+            quantity=f"exponent of {grid.name}",
+            estimate=exponent,
+            interval=(low, high),
+            resolution=f"an exponent wrong by {REFUTE + trend.width / 2:.2g}",
+            slack=-abs(trend.late.value) if self._two_sided else trend.late.value,
+            figures=[figure.but(series=[*figure.series, line])],
         )
-        seen = f"the exponent of {name} is {exponent:.3f} [{interval[0]:.3f}, {interval[1]:.3f}]"
-        seen += f" against {claimed:.3g} claimed, for {name} from {values[0]:g} to {values[-1]:g}"
-        if low > MARGIN or (self._two_sided and high < -MARGIN):
-            return evidence.refuted(seen)
-        if high < MARGIN and (low > -MARGIN or not self._two_sided):
-            return evidence.supported(seen)
-        undecided = self._undecided(evidence, f"{seen}, too wide an interval", found, logs)
-        return undecided.but(wants=None) if healthy(evidence) and ends[1][1] < MARGIN / 10 else undecided
+        seen = f"the exponent of {grid.name} is {exponent:.3f} [{low:.3f}, {high:.3f}]"
+        return evidence, f"{seen} against {claimed:.3g} claimed, for {grid}"
 
 
-class _Constant(_InParameter):
+def relative_change(low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
+    """Bounds on the range of some signed numbers, over the smallest of their sizes."""
+    least_sizes, most_sizes = np.maximum(np.maximum(low, -high), 0), np.maximum(high, -low)
+    least, most = max(low.max() - high.min(), 0), high.max() - low.min()
+    return float(least and least / most_sizes.min()), float(most and most / least_sizes.min())
+
+
+class _Constant(Law):
+    def __init__(self, grid: Grid) -> None:
+        self._grid, self.recordings, self.schedule = grid, grid.recordings, grid.schedule
+
+    def continued(self) -> Law | None:
+        longer = self._grid.continued()
+        return None if longer is None else _Constant(longer)
+
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        values, name = self._scaling.values, self._scaling.name
-        found, logs, evidence = self._estimates(samples, alpha / len(values) / 2)
-        if np.isnan(logs).any():
+        found, evidence = self._grid.estimates(samples, alpha / len(self._grid.points) / 2)
+        values, low, high = np.array([(each.value, each.low, each.high) for each in found]).T
+        if np.isnan(low).any():
             return evidence.blocked()
-        least, most = np.exp(max(logs[1].max() - logs[2].min(), 0)) - 1, np.exp(logs[2].max() - logs[1].min()) - 1
-        change = float(np.exp(np.ptp(logs[0])) - 1)
+        grain = np.array([each.round_off + each.spacing / 2 for each in found])
+        change, _ = relative_change(values, values)
+        least, _ = relative_change(low - grain, high + grain)
+        _, most = relative_change(low, high)
         evidence = evidence.but(
             quantity="largest relative change",
             estimate=change,
-            interval=(float(least), float(most)),
-            resolution=f"a change of {TOLERANCE:.0%}",
+            interval=(least, most),
+            resolution=f"a change of {min(most, TOLERANCE):.1%}",
             slack=TOLERANCE - change,
         )
-        seen = (
-            f"it changes by {change:.1%} [{least:.1%}, {most:.1%}] as {name} goes from {values[0]:g} to {values[-1]:g}"
-        )
+        seen = f"it changes by {change:.1%} [{least:.1%}, {most:.1%}], for {self._grid}"
         if least > TOLERANCE:
             return evidence.refuted(seen)
-        if most <= TOLERANCE:
-            return evidence.supported(seen)
-        return self._undecided(evidence, f"{seen}, too close to {TOLERANCE:.0%} to call", found, logs)
+        if most <= TOLERANCE and least <= _NO_CHANGE:
+            closer = most > 2 * _NO_CHANGE and not samples[0].deterministic
+            return evidence.supported(seen).but(wants="runs" if closer else None)
+        if least > _NO_CHANGE and most <= max(TOLERANCE, 2 * least):
+            remedy = "State it with is_Theta(1), if a small change is meant."
+            return evidence.inconclusive(f"{seen}, which is real but small", remedy)
+        return too_noisy(evidence, f"{seen}, too close to call", found)

@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 
 from stochcheck.results import ClaimResult, InstanceResult, Results, label
-from stochcheck.verdict import Evidence, Verdict
+from stochcheck.verdict import Evidence, Verdict, step_name
 
 
 def scope(evidence: Evidence) -> str:
@@ -14,6 +14,9 @@ def scope(evidence: Evidence) -> str:
         first, last = evidence.window
         steps = f"steps {first:,} to {last:,}" if first < last else f"step {last:,}"
         parts.append(f"{steps}, {evidence.runs:,} run{'s' * (evidence.runs != 1)}")
+    if evidence.extrapolated:
+        parts.append(f"a local model carried on to n = {step_name(evidence.extrapolated)}")
+    parts += evidence.second_looks
     if evidence.error_rate:
         parts.append(f"error rate {100 * evidence.error_rate:.2g}%")
     if evidence.resolution:

@@ -1,82 +1,60 @@
-"""The one loop that asks for more samples."""
+"""Work, counted in coordinate-steps and never in seconds, so that no verdict depends on the machine."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from stochcheck.engine.sampling import Sampler
-from stochcheck.laws.law import Law
-from stochcheck.runner.settings import PROFILES
-from stochcheck.verdict import Evidence, Verdict, Want
+from stochcheck.engine.outlook import Outlook
+from stochcheck.engine.sampling import Recording, Sampler
 
-Look = tuple[int, int]  # runs and steps
-MOST_NUMBERS = 2**25  # 256 MB of states and samples. It is fixed, so that no verdict depends on the machine
+MOST_NUMBERS = 2**25  # 256 MB of states and samples
 _IDLE_RUNS = 32  # a lone run leaves most of a block, and every other core, idle
+_COST_OF_THE_TIMETABLE = 48  # step sizes are worked out once for all runs, which is most of the work if they are few
 
 
-def decide(law: Law, samplers: Sequence[Sampler], profile: str, alpha: float) -> Evidence:
-    """Look until the law decides or the profile's cap is met.
+class Look(NamedTuple):
+    runs: int
+    steps: int
 
-    Which look comes next depends on the data. That is safe because all possible looks are fixed first, and share
-    `alpha`.
-    """
-    if not samplers:
-        return law.judge([], alpha)
-    deterministic = all(sampler.deterministic for sampler in samplers)
-    cost, cap, schedule = sum(sampler.cost for sampler in samplers), PROFILES[profile], law.schedule
-    run_counts, cap = (1,) if deterministic else schedule.runs, cap * (10 if schedule.prescribed else 1)
 
-    def work(looks: Sequence[Look]) -> float:
+class Part(NamedTuple):
+    """One of a law's recordings, and where its samples come from."""
+
+    recording: Recording
+    sampler: Sampler
+
+    def work(self, looks: Sequence[Look]) -> float:
         """Runs are continued, never restarted, so each is charged once, for its longest horizon."""
-        counts = sorted({runs for runs, _ in looks})
-        horizons = [max(steps for runs, steps in looks if runs >= count) for count in counts]
-        return cost * float(
-            np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0) @ np.array(horizons, float)
-        )
+        counts = sorted({look.runs for look in looks})
+        horizons = [self.recording.horizon(max(each.steps for each in looks if each.runs >= count)) for count in counts]
+        added = np.diff([max(count, _IDLE_RUNS) for count in counts], prepend=0)
+        return float(self.sampler.cost * added @ np.array(horizons, float) + _COST_OF_THE_TIMETABLE * horizons[0])
 
-    def numbers(runs: int, steps: int) -> int:
-        sizes = [
-            (*sampler.footprint, len(each.checkpoints(steps)))
-            for sampler, each in zip(samplers, law.recordings, strict=True)
-        ]
-        return runs * sum(state + report * checkpoints for state, report, checkpoints in sizes)
-
-    looks = [(runs, steps) for runs in run_counts for steps in schedule.steps]
-    possible = [look for look in looks if work([look]) <= cap and numbers(*look) <= MOST_NUMBERS]
-    if not possible and work(looks[:1]) > cap:
-        reason = f"the smallest look takes {work(looks[:1]):.1g} coordinate-steps, and the cap is {cap:.0g}"
-        return Evidence().inconclusive(reason, _more(profile, "Use a smaller instance."))
-    if not possible:
-        reason = f"the smallest look keeps {numbers(*looks[0]):,} numbers, and the limit is {MOST_NUMBERS:,}"
-        return Evidence().inconclusive(reason, "Use a smaller instance, or a metric with fewer entries.")
-    preferred = min(schedule.first_steps, *(sampler.first_steps for sampler in samplers))
-    first = max(steps for _, steps in possible if steps <= max(preferred, schedule.steps[0]))
-    possible = [max(possible)] if schedule.prescribed else [look for look in possible if look[1] >= first]
-
-    def following(look: Look, wants: Want | None) -> Look | None:
-        # A longer horizon starts again from few runs: it may need no more, and the rest can still be continued.
-        later = [each for each in possible if each[1] > look[1]] if wants == "steps" else []
-        larger = [each for each in possible if each[1] == look[1] and each[0] > look[0]] if wants == "runs" else []
-        return next((each for each in sorted(later or larger)[:1] if work([*taken, each]) <= cap), None)
-
-    taken: list[Look] = []
-    look: Look | None = min(possible)
-    provisional = None
-    while look:
-        taken.append(look)
-        samples = [sampler.sample(*look) for sampler in samplers]
-        with np.errstate(all="ignore"):
-            evidence = law.judge(samples, alpha / len(possible))
-        evidence = evidence.but(error_rate=0.0 if deterministic else alpha, runs=evidence.runs or look[0])
-        provisional = evidence if evidence.verdict != Verdict.INCONCLUSIVE else provisional
-        look = following(look, evidence.wants)
-    if evidence.verdict != Verdict.INCONCLUSIVE or not evidence.wants:
-        return evidence.but(wants=None)
-    if provisional and evidence.wants == "runs":  # a longer look was only a bonus, and ran out of budget
-        return provisional.but(wants=None)
-    return evidence.but(remedy=_more(profile, evidence.remedy))
+    def numbers(self, look: Look) -> int:
+        state, report = self.sampler.footprint
+        scouted = 4 * look.steps.bit_length() if self.recording.watch and self.recording.watch.each_step else 0
+        return look.runs * (state + report * (len(self.recording.checkpoints(look.steps)) + scouted))
 
 
-def _more(profile: str, remedy: str) -> str:
-    larger = [name for name, cap in PROFILES.items() if cap > PROFILES[profile]]
-    return f"{remedy} The {profile} profile's budget is spent" + (f": try --profile {larger[0]}." if larger else ".")
+class Budget:
+    def __init__(self, cap: float) -> None:
+        self.cap = cap
+        self._taken: dict[int, tuple[Part, list[Look]]] = {}
+        self._outlooks: dict[tuple[int, int], float] = {}
+
+    def affords(self, parts: Sequence[Part], look: Look) -> bool:
+        if sum(part.numbers(look) for part in parts) > MOST_NUMBERS:
+            return False
+        taken = self._with(parts, look).values()
+        return sum(self._outlooks.values()) + sum(part.work(looks) for part, looks in taken) <= self.cap
+
+    def charge(self, parts: Sequence[Part], look: Look, outlooks: Sequence[Outlook] = ()) -> None:
+        self._taken = self._with(parts, look)
+        self._outlooks |= {
+            (id(part.sampler), look.steps): each.work for part, each in zip(parts, outlooks, strict=False)
+        }
+
+    def _with(self, parts: Sequence[Part], look: Look) -> dict[int, tuple[Part, list[Look]]]:
+        earlier = {key: looks for key, (_, looks) in self._taken.items()}
+        return self._taken | {id(part.sampler): (part, [*earlier.get(id(part.sampler), []), look]) for part in parts}

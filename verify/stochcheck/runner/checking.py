@@ -15,10 +15,11 @@ from stochcheck.errors import StochcheckError, explain
 from stochcheck.laws.law import Law
 from stochcheck.parameters import Ranges
 from stochcheck.results import ClaimInfo, ClaimResult, ControlResult, InstanceResult, label, plain
-from stochcheck.runner.budget import decide
 from stochcheck.runner.cache import remembered
+from stochcheck.runner.deciding import decide
 from stochcheck.runner.discovery import is_installed
 from stochcheck.runner.loading import prefer_folder_of
+from stochcheck.runner.looks import SamplerFor
 from stochcheck.runner.settings import ERROR_RATE, Settings
 from stochcheck.verdict import Assumption, Evidence, Verdict, combined
 
@@ -138,8 +139,9 @@ class Checker:
     def _judge(self, laws: Mapping[str, Law], seed: np.random.SeedSequence, stop_at_refutation: bool) -> list[Evidence]:
         alpha, evidence = ERROR_RATE / len(self.instances) / len(laws), []
         for name, law in laws.items():
-            samplers = [self._sampler(recording, seed) for recording in law.recordings]
-            work = partial(_illustrated, law, samplers, self._settings.profile, alpha)
+            sampler_for = self._sampler_for(seed)
+            samplers = [sampler_for(recording) for recording in law.recordings]
+            work = partial(_illustrated, law, sampler_for, self._settings.profile, alpha)
             found = remembered(law, samplers, (self._settings.profile, alpha), work) if self._settings.cache else work()
             evidence.append(found.but(name=name))
             if stop_at_refutation and evidence[-1].verdict == Verdict.REFUTED:
@@ -155,6 +157,17 @@ class Checker:
         digest = hashlib.sha256(repr((self.claim.id, sorted(values.items()))).encode()).digest()
         return np.random.SeedSequence(self._settings.seed, spawn_key=np.frombuffer(digest[:16], "<u4").tolist())
 
+    def _sampler_for(self, seed: np.random.SeedSequence) -> SamplerFor:
+        """One sampler for each recording, however often it is asked for."""
+        made: dict[int, tuple[Recording, Sampler]] = {}  # the recording is kept, so that its id stays its own
+
+        def sampler_for(recording: Recording) -> Sampler:
+            if id(recording) not in made:
+                made[id(recording)] = recording, self._sampler(recording, seed)
+            return made[id(recording)][1]
+
+        return sampler_for
+
     def _sampler(self, recording: Recording, seed: np.random.SeedSequence) -> Sampler:
         sampler = recording.source.sampler(recording, seed, self._settings.workers)
         if sampler.identity is not None and len(self._samplers) < _KEPT_SAMPLERS:
@@ -162,8 +175,8 @@ class Checker:
         return self._samplers.get(sampler.identity, sampler)
 
 
-def _illustrated(law: Law, samplers: list[Sampler], profile: str, alpha: float) -> Evidence:
-    found = decide(law, samplers, profile, alpha)
+def _illustrated(law: Law, sampler_for: SamplerFor, profile: str, alpha: float) -> Evidence:
+    found = decide(law, sampler_for, profile, alpha)
     return found.but(figures=[*found.figures, *(draw() for draw in law.illustrations)])
 
 

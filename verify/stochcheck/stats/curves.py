@@ -6,30 +6,51 @@ statistic carries each run's influence on it (the delta method), and the runs ar
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+_ROUGHNESS_ORDER = 4  # differences of this order leave next to nothing of a smooth curve
+_MEDIAN_OF_A_NORMAL = 0.6745  # of its absolute value
+
 
 @dataclass(frozen=True)
 class Statistic:
+    """`influence` has a term for each run. `scatter` has one for each point of a curve that is rough in itself."""
+
     value: float
     influence: np.ndarray
+    scatter: np.ndarray | float = 0.0
+
+    @classmethod
+    def of_mean(cls, values: np.ndarray) -> Statistic:
+        return cls(float(values.mean()), values)
 
     def __add__(self, other: Statistic) -> Statistic:
-        return Statistic(self.value + other.value, self.influence + other.influence)
+        return Statistic(self.value + other.value, self.influence + other.influence, self.scatter + other.scatter)
 
     def __sub__(self, other: Statistic) -> Statistic:
         return self + other * -1
 
     def __mul__(self, factor: float) -> Statistic:
-        return Statistic(self.value * factor, self.influence * factor)
+        return Statistic(self.value * factor, self.influence * factor, self.scatter * factor)
+
+    @property
+    def sampling_error(self) -> float:
+        runs = len(self.influence)
+        return float(self.influence.std(ddof=1) / np.sqrt(runs)) if runs > 1 else 0.0
 
     @property
     def error(self) -> float:
-        runs = len(self.influence)
-        return float(self.influence.std(ddof=1) / np.sqrt(runs)) if runs > 1 else 0.0
+        return float(np.hypot(self.sampling_error, np.linalg.norm(self.scatter)))
+
+    def beyond(self, z: float) -> float:
+        """What is left of the value once z errors are taken off it, towards 0."""
+        return float(np.sign(self.value) * max(abs(self.value) - z * self.error, 0))
 
     def low(self, z: float) -> float:
         return self.value - z * self.error
@@ -71,60 +92,29 @@ class Curve:
         runs = self.influence.shape[1]
         return self.influence.std(1) / np.sqrt(max(runs - 1, 1))
 
-    def decay(self, clock: np.ndarray) -> Statistic:
-        """Minus the least-squares slope against `clock`."""
-        centred = clock - clock.mean()
-        weights = -centred / (centred @ centred)
-        return Statistic(float(weights @ self.log), weights @ self.influence)
+    @cached_property
+    def roughness(self) -> float:
+        """The scatter of the true curve about a smooth one, as under cycles or a staircase of step sizes."""
+        order = _ROUGHNESS_ORDER
+        if len(self.log) < 2 * order:
+            return 0.0
+        differences = Curve(np.diff(self.log, order), np.diff(self.influence, order, axis=0))
+        variance = (np.median(abs(differences.log)) / _MEDIAN_OF_A_NORMAL) ** 2 - 2 * np.median(differences.errors) ** 2
+        return float(np.sqrt(max(variance, 0) / math.comb(2 * order, order)))
+
+    def decay(self, clock: np.ndarray, part: slice = slice(None)) -> Statistic:
+        """Minus the least-squares slope against `clock`, over a part of the curve."""
+        centred, weights = clock[part] - clock[part].mean(), np.zeros(len(clock))
+        weights[part] = -centred / (centred @ centred)
+        influence = weights[part] @ self.influence[part]
+        return Statistic(float(weights[part] @ self.log[part]), influence, weights * self.roughness)
 
 
-@dataclass(frozen=True)
-class Trend:
-    """A decay exponent that may still be moving: its value in each half of a window, and where it is heading.
-
-    [low, high] covers both the early exponent and the projected one, so drift widens it as noise does.
-    """
-
-    early: Statistic
-    late: Statistic
-    whole: Statistic
-    low: float
-    high: float
-    noise: float  # the part of the half-width that more runs would shrink
-    drift: float  # the least part of the width that they would not
-
-    @classmethod
-    def of(cls, curve: Curve, clock: np.ndarray, z: float, margin: float, fading: bool = False) -> Trend:
-        """`fading` says that any bias dies like a power of n. A small drift is then history, and needs less reach."""
-        first, second = halves(clock)
-        early, late = curve[first].decay(clock[first]), curve[second].decay(clock[second])
-        fading = fading and abs((late - early).value) - 2 * (late - early).error <= margin
-        # The slowest bias that we allow for fades like 1/ln n. This reach makes margin and drift together cover it.
-        product = min(margin * (clock[second].mean() - clock[first].mean()), 1)
-        projected = late + (late - early) * (max(1, (1 - product) ** 2 / (4 * product)) / (2 if fading else 1))
-        past = late if fading else early
-        low, high = min(past.low(z), projected.low(z)), max(past.high(z), projected.high(z))
-        if len(clock[second]) >= 9:  # a change in the last quarter alone would hide in the late half's slope
-            end = halves(clock[second])[1]
-            last = curve[second][end].decay(clock[second][end])
-            low, high = min(low, last.high(2)), max(high, last.low(2))
-        spread = projected - past
-        return cls(
-            early,
-            late,
-            curve.decay(clock),
-            low,
-            high,
-            z * projected.error,
-            max(abs(spread.value) - 3.5 * spread.error, 0),
-        )
-
-    @property
-    def width(self) -> float:
-        return self.high - self.low
-
-
-def halves(clock: np.ndarray) -> tuple[slice, slice]:
-    """The two halves of a window, which share their middle point."""
-    middle = int(np.clip(np.argmin(abs(clock - (clock[0] + clock[-1]) / 2)), 1, len(clock) - 2))
-    return slice(None, middle + 1), slice(middle, None)
+def parts(clock: np.ndarray, count: int) -> list[slice]:
+    """A window in `count` stretches of about equal length. Neighbours share a point."""
+    if count == 2 and len(clock) == 4:  # two points alone would give a needlessly noisy slope
+        return [slice(0, 3), slice(1, 4)]
+    edges = abs(clock[:, None] - np.linspace(clock[0], clock[-1], count + 1)).argmin(0)
+    if np.any(np.diff(edges) < 1):
+        edges = np.linspace(0, len(clock) - 1, count + 1).round().astype(int)
+    return [slice(first, last + 1) for first, last in pairwise(edges)]

@@ -32,10 +32,20 @@ def mean(values: np.ndarray, alpha: float) -> tuple[Any, Any, Any]:
 
 def quantile(at_least: np.ndarray, at_most: np.ndarray, level: float, alpha: float) -> tuple[float, float]:
     """Exact bounds from order statistics, when each run's value is known only to lie between two numbers."""
-    runs = len(at_least)
-    if runs == 1:
-        return float(at_least[0]), float(at_most[0])
-    below = special.bdtr(np.arange(runs), runs, level)  # the chance that the quantile lies under each sorted value
-    first, last = np.searchsorted(below, alpha, "right") - 1, np.searchsorted(below, 1 - alpha)
+    first, last = _ranks(len(at_least), level, alpha)
     low = np.sort(at_least)[first] if first >= 0 else -np.inf
-    return float(low), float(np.sort(at_most)[last] if last < runs else np.inf)
+    return float(low), float(np.sort(at_most)[last] if last < len(at_most) else np.inf)
+
+
+def median(values: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds along axis 1. Too few runs for `alpha` give their extremes."""
+    first, last = np.clip(_ranks(values.shape[1], 0.5, alpha), 0, values.shape[1] - 1)
+    ordered = np.partition(values, (first, last), axis=1)
+    return ordered[:, first], ordered[:, last]
+
+
+def _ranks(runs: int, level: float, alpha: float) -> tuple[int, int]:
+    if runs == 1:
+        return 0, 0
+    below = special.bdtr(np.arange(runs), runs, level)  # the chance that the quantile lies under each sorted value
+    return int(np.searchsorted(below, alpha, "right")) - 1, int(np.searchsorted(below, 1 - alpha))

@@ -23,19 +23,27 @@ def judged(law, profile="quick"):
     return sc.check(law, profile=profile).instances[0].evidence[0]
 
 
-def quartic():
-    return sc.Process(lambda s, n, rng: setattr(s, "x", s.x - (s.x**3 + s.x + rng.normal()) / (n + 1) ** 0.7), x=1.2)
+def quartic(start=1.2):
+    return sc.Process(lambda s, n, rng: setattr(s, "x", s.x - (s.x**3 + s.x + rng.normal()) / (n + 1) ** 0.7), x=start)
 
 
-SLOW_AND_QUIET = sgd(
-    1.0, np.array([1.5, 0.25]), noise=lambda rng: np.array([1, 1e-4]) * rng.normal(size=2), start=np.zeros(2)
-)
+def with_a_markov_chain(p, curvatures=(1.0,), loudness=1.0, gamma=1.0, start=0.0):
+    """Its noise has a memory, so the local model steps aside, and the simulation must decide alone."""
+
+    def step(s, n, rng):
+        s.sign = np.where(rng.random(len(curvatures)) < 0.3, -s.sign, s.sign)
+        s.x = s.x - gamma / (n + 10) ** p * (np.array(curvatures) * s.x + np.array(loudness) * s.sign)
+
+    return sc.Process(step, x=np.full(len(curvatures), start), sign=np.ones(len(curvatures), int))
+
+
 TRAPS = {
-    "divergence": error(quartic()).is_O(sc.n**-0.7),
     "tails": error(sgd(0.7, noise=lambda rng: rng.standard_t(2.2))).is_O(sc.n**-0.7),
-    "relaxation": error(sgd(0.99, gamma=0.3)).is_O((sc.n + 10) ** -0.99),
-    "transient": error(sgd(1.0, gamma=0.6, start=1e4)).is_O((sc.n + 10) ** -1.1),
-    "slow mode": error(SLOW_AND_QUIET).is_O((sc.n + 10) ** -0.8),
+    "finite mean": error(sgd(0.7, noise=lambda rng: rng.standard_t(1.5))).is_O(sc.n**-0.7),
+    "rare divergence": error(quartic(start=0.5)).is_O(sc.n**-0.7),
+    "relaxation": error(with_a_markov_chain(0.99, gamma=0.3)).is_O((sc.n + 10) ** -0.99),
+    "transient": error(with_a_markov_chain(1.0, gamma=0.6, start=1e4)).is_O((sc.n + 10) ** -1.1),
+    "slow mode": error(with_a_markov_chain(1.0, (1.5, 0.25), (1, 1e-4))).is_O((sc.n + 10) ** -0.8),
     "event settled": error(sgd(0.0, gamma=0.1)).given(sc.always(lambda s: abs(s.x) < 1.1)).is_O(1),
 }
 
@@ -46,6 +54,11 @@ def test_trap_is_inconclusive_and_says_why(check):
     assert evidence.verdict == "inconclusive"
     assert check in [each.name for each in evidence.health if not each.passed]
     assert evidence.remedy
+
+
+def test_a_mean_whose_runs_overflow_is_refuted():
+    evidence = judged(error(quartic(start=1.6)).is_O(sc.n**-0.7))
+    assert evidence.verdict == "refuted" and "inf or NaN" in evidence.reason
 
 
 def test_a_slow_rate_that_is_real_is_refuted_and_its_true_value_supported():
@@ -191,7 +204,9 @@ def test_censored_runs_are_neither_dropped_nor_capped():
 def test_antithetic_pairs_cancel_odd_noise():
     paired = sc.mean(sgd(0.5, start=1.0), lambda s: s.x).at(10, antithetic=True)
     exact = np.prod(1 - (np.arange(1, 11) + 10) ** -0.5)
-    assert judged(paired.equals(exact)).interval == pytest.approx((exact, exact), rel=1e-9)
+    evidence = judged(paired.equals(exact))
+    assert evidence.estimate == pytest.approx(exact, rel=1e-9)
+    assert evidence.interval == pytest.approx((exact, exact), rel=1e-3)  # what is left allows for unsampled tails
 
 
 def test_a_metric_cannot_change_the_run():
