@@ -1,48 +1,49 @@
-"""A seeded slice of `stochcheck calibrate`, which tries every law on a true claim and a false one."""
+"""A seeded slice of `stochcheck calibrate`, and the truths that it rests on."""
 
 import numpy as np
 import pytest
 
 import stochcheck as sc
-from stochcheck.calibration import others, rates, summary
-from stochcheck.calibration.quadratic import Quadratic, squared_norm
-from stochcheck.engine.probes import Total
+from stochcheck.calibration import problem, summary
+from stochcheck.calibration.questions import FAMILIES, QUESTIONS
+from stochcheck.calibration.tuning import TUNING
+from stochcheck.runner.settings import Settings
 
-CASES = others.cases()
-TOO_SLOW_TO_SEE = {"almost surely: t₃ noise, p = 0.25"}
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_case(name):
-    truth, law = CASES[name]
-    right = "supported" if truth else "refuted"
-    outcome = sc.check(law, profile="quick" if name in TOO_SLOW_TO_SEE else "default")
-    assert outcome.verdict in ({right, "inconclusive"} if name in TOO_SLOW_TO_SEE else {right}), outcome
-    (evidence,) = outcome.instances[0].evidence
-    assert evidence.window and evidence.resolution and evidence.figures and evidence.error_rate == 0.005
+SETS = {"tuning": TUNING}
+TOO_SLOW_TO_SEE = {"almost surely bounded", "limit of 0"}  # growth like log n, and decay like n^−0.0001
 
 
-@pytest.mark.parametrize(("family", "least_decided"), [("benign", 0.95), ("hard", 0.3), ("hidden slow mode", 0.3)])
-def test_rates(family, least_decided):
-    rows = summary.count(t for k in range(25) for t in rates.trials(family, np.random.SeedSequence(k), "default"))
-    ours = [row for row in rows if row.rule == "stochcheck"]
-    assert sum(row.wrong for row in ours) == 0
-    assert sum(row.right for row in ours) >= least_decided * 75
-    if family != "benign":
-        assert sum(row.wrong for row in rows if row.rule == "slope ± 0.05") >= 15
+@pytest.mark.parametrize("kind", [*FAMILIES, *QUESTIONS])
+def test_a_true_and_a_false_statement_of_each_kind(kind):
+    numbers = [0] if kind in FAMILIES else [0, 1]
+    found = [trial for number in numbers for trial in summary.trials(kind, number, TUNING, Settings())]
+    assert {trial.truth for trial in found} == {True, False}
+    assert [trial for trial in found if trial.wrong or not (trial.right or kind in TOO_SLOW_TO_SEE)] == []
 
 
-@pytest.mark.parametrize(
-    "problem", [Quadratic(0.6, (1.0, 0.05), 100, 5.0), Quadratic(1.0, (0.3, 2.0), 10, 1.0, (1.0, 0.5))]
-)
-def test_the_exact_sampler_agrees_with_the_recursion_and_the_engine(problem):
-    curvatures, second, exact = np.array(problem.curvatures), problem.start**2, []
-    for n in range(1, 4097):
-        size = (n + problem.m) ** -problem.p
-        second = (1 - size * curvatures) ** 2 * second + (size * np.array(problem.noise)) ** 2
-        exact.append(second.sum() * Total.wanted_at(None, n))
-    recording = sc.mean(problem, squared_norm).is_O(1).recordings[0]
-    totals = np.diff(np.cumsum(exact)[recording.checkpoints(4096) - 1], prepend=0)
-    for source in (problem, problem.process):
-        values = source.sampler(recording, np.random.SeedSequence(0), None).sample(8192, 4096)["value"]
-        assert np.all(abs(values.mean(1) - totals) < 5 * values.std(1) / np.sqrt(8192))
+@pytest.mark.parametrize("name", SETS)
+def test_the_exact_moments_agree_with_the_engine(name):
+    ingredients = SETS[name]
+    for number, method in enumerate(ingredients.methods):
+        noise = [each for each in ingredients.noises if not each.relative_variance][number % 3]
+        drawn = problem.benign(np.random.default_rng(number), ingredients, method.averages)
+        linear = drawn.but(method=method, noise=noise, shape=ingredients.shapes[0])
+        final = vars(sc.simulate(linear.process, steps=50, runs=4096).final)
+        errors = np.sum((method.output(type("s", (), final), 50) - linear.minimiser) ** 2, 1)
+        assert errors.mean() == pytest.approx(linear.exact_errors(50)[-1], abs=4 * errors.std() / 64)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_each_noise_has_the_moments_that_it_declares(name):
+    for noise in SETS[name].noises:
+        draws = sc.Process(
+            lambda s, n, rng, noise=noise: setattr(s, "g", noise.perturb(0 * s.g + 2, rng)), g=np.zeros(1)
+        )
+        values = sc.simulate(draws, steps=1, runs=2**18).final.g
+        assert (values.mean(), values.var()) == pytest.approx((2, 1 + 4 * noise.relative_variance), rel=0.03)
+
+
+def test_counts_and_their_intervals():
+    verdicts = ["supported"] * 8 + ["refuted", "inconclusive"]
+    rows = summary.count(summary.Trial("case", True, verdict, "") for verdict in verdicts)
+    assert summary.table(rows).endswith("| case | true | 10 | 80.0 [44.4, 97.5] | 10.0 [0.3, 44.5] |")

@@ -114,9 +114,9 @@ def test_sweep_finds_the_flip(shell):
     assert "supported at excess=0" in out and "refuted at excess=0." in out
 
 
-def test_calibrate_prints_the_baselines_beside_the_rule(shell):
-    out = shell("calibrate", "--rate-seeds", "1", "--law-seeds", "0").stdout
-    assert all(rule in out for rule in ("stochcheck", "slope ± 0.05", "textbook errors"))
+def test_calibrate_prints_a_row_for_each_claim(shell):
+    out = shell("calibrate", "--rate-seeds", "1", "--law-seeds", "0", "--profile", "quick").stdout
+    assert out.count("| rate, ") == 9 and "| rate, hidden slow mode: Θ, true | true | 1 | 100.0 [" in out
 
 
 WALK = """
