@@ -9,6 +9,7 @@ import stochcheck as sc
 from stochcheck_claims.classics import KNOWN_FALSE
 
 DIEULEVEUT = "Dieuleveut, Durmus and Bach (2020)"
+STEP_SIZES = [0.1, 0.05, 0.025, 0.0125]
 
 
 @sc.claim(
@@ -68,32 +69,32 @@ def polyak_ruppert(gamma: float = 0.5, m: int = 0, p: float = 0.6) -> sc.Law:
 polyak_ruppert.control("steps-of-1/n", gamma=1.2, m=2, p=1.0)
 
 
-def stationary_mean(gammas: list[float], weights: list[float]) -> Any:
+def stationary_mean(gammas: list[float], weights: list[float], less: float = 0.0) -> Any:
     """Of a weighted sum of constant-step runs that share their noise, on a function with f″(0) = 1 and f‴(0) = 1/2.
 
-    The linear twin y has E y² = γ/(2 − γ) exactly, which makes it a control variate.
+    A stationary run has a mean gradient of 0, so its mean is that of x − f′(x), which is far less noisy than x. The
+    linear process y has E y² = γ/(2 − γ) exactly, which makes it a control variate.
     """
     gamma = np.array(gammas)
 
+    def gradient(x: Any) -> Any:
+        return x + (np.sqrt(1 + x**2) - 1) / 2
+
     def step(s: Any, n: Any, rng: Any) -> None:
         z = rng.standard_normal()
-        s.x, s.y = s.x - gamma * (s.x + (np.sqrt(1 + s.x**2) - 1) / 2 + z), s.y - gamma * (s.y + z)
+        s.x, s.y = s.x - gamma * (gradient(s.x) + z), s.y - gamma * (s.y + z)
 
-    runs = sc.Process(step, x=0 * gamma, y=0 * gamma)
-    return sc.mean(runs, lambda s: (s.x + (s.y**2 - gamma / (2 - gamma)) / 4) @ weights).in_the_long_run(
-        antithetic=True
-    )
+    def position(s: Any) -> Any:
+        return (s.x - gradient(s.x) + (s.y**2 - gamma / (2 - gamma)) / 4) @ weights - less
+
+    return sc.mean(sc.Process(step, x=0 * gamma, y=0 * gamma), position).in_the_long_run(antithetic=True)
 
 
 @sc.claim("classics/constant-step-bias", statement=r"b(\gamma) = -\gamma/8 + O(\gamma^2)", source=DIEULEVEUT)
-def constant_step_bias(slope: float = -1 / 8) -> dict[str, sc.Law]:
+def constant_step_bias(slope: float = -1 / 8) -> sc.Law:
     """A constant step leaves a bias b(γ) in the stationary mean. Antithetic pairs make it visible."""
-    bias = sc.across(lambda gamma: stationary_mean([gamma], [1.0]), gamma=[0.08, 0.04, 0.02, 0.01])
-    # At γ = 0.001 the second-order term is a thousandth of the first.
-    return {
-        "its order": bias.is_Theta(lambda gamma: gamma),
-        "its constant": stationary_mean([0.001], [1000.0]).equals(slope),
-    }
+    remainder = sc.across(lambda gamma: stationary_mean([gamma], [1.0], slope * gamma), gamma=STEP_SIZES)
+    return remainder.is_O(lambda gamma: gamma**2)
 
 
 constant_step_bias.control("twice-as-large", slope=-1 / 4)
@@ -102,9 +103,7 @@ constant_step_bias.control("twice-as-large", slope=-1 / 4)
 @sc.claim("classics/richardson", statement=r"|2b(\gamma) - b(2\gamma)| = O(\gamma^2)", source=DIEULEVEUT)
 def richardson(second_weight: float = -1.0) -> sc.Law:
     """Extrapolating from two step sizes cancels the first-order bias."""
-    bias = sc.across(
-        lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=[0.2, 0.1, 0.05, 0.025]
-    )
+    bias = sc.across(lambda gamma: stationary_mean([gamma, 2 * gamma], [2.0, second_weight]), gamma=STEP_SIZES)
     return bias.is_O(lambda gamma: gamma**2)
 
 

@@ -62,8 +62,11 @@ def sign_of_psi() -> sc.Law:
 
 @erratum("iterates-converge", r"X_n \text{ converges, with probability } 1", "the introduction", "converges")
 def iterates_converge(p: float = 0.3) -> sc.Law:
-    """Loosely put: Theorem 2 gives convergence to a set. On a circle of minima, runs wander round it for ever."""
-    setting = Setting.of("hat", 2, "uniform", p, gamma=0.1, m=10)
+    """Loosely put: Theorem 2 gives convergence to a set. On a circle of minima, runs wander round it for ever.
+
+    The steps are large enough for runs to go round the circle, and so forget their start, within the horizon.
+    """
+    setting = Setting.of("hat", 2, "uniform", p, gamma=1.0, m=10)
 
     def mark(before: Any, s: Any, n: Any) -> None:
         at_powers_of_two(s, n, lambda: setattr(s, "earlier", s.x))

@@ -53,12 +53,12 @@ def returns(objective: str, d: int, noise: str, p: float, gamma: float, m: int =
 
     def note(before: Any, s: Any, n: Any) -> None:
         def close_block() -> None:
-            s.last_block, s.so_far = s.so_far, 1e9
+            s.last_block, s.so_far = s.so_far, np.inf
 
         s.so_far = np.minimum(s.so_far, setting.f.distance(s.x))
         at_powers_of_two(s, n, close_block)
 
-    sgd = setting.sgd(setting.f.point(3)).tracking(note, so_far=1e9, last_block=3.0, due=1)
+    sgd = setting.sgd(setting.f.point(3)).tracking(note, so_far=np.inf, last_block=3.0, due=1)
     return sc.almost_surely(sgd, lambda s: s.last_block).tends_to(0)
 
 
