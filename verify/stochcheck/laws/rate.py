@@ -20,6 +20,7 @@ from stochcheck.laws.law import Law, Schedule, doubling, require_scalar
 from stochcheck.laws.observable import Observable, diverged, healthy
 from stochcheck.verdict import Evidence, Health
 
+_FIRST_HORIZON = 2**14  # the shortest that holds the longest window, which leaves the most for runs
 _NOISY_LEVEL = 0.25  # a relative error beyond which the logarithm of a mean is no longer nearly linear in it
 _FORECAST_RESOLUTION = 0.002  # in the exponent, where the Jacobian is exact
 
@@ -41,7 +42,7 @@ class Rate(Law):
             of_mean=of_mean, modelled=True, each_step=True, forgetting=True, offset=self._envelope.offset
         )
         self.recordings = [observed.recording(probes, dense=self._dense, watch=watch)]
-        runs, first_steps = (doubling(1024, 2**18), 2**8) if self._geometric else (Schedule.runs, Schedule.first_steps)
+        runs, first_steps = (doubling(1024, 2**18), 2**8) if self._geometric else (Schedule.runs, _FIRST_HORIZON)
         self.schedule = Schedule(runs, first_steps=first_steps, open_ended=True, wide=of_mean)
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
