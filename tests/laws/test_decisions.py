@@ -15,7 +15,8 @@ from stochcheck.laws.fates import Fate
 from stochcheck.laws.scaling import relative_change
 from stochcheck.laws.settling import settling
 from stochcheck.runner.deciding import casts_doubt
-from stochcheck.stats.curves import Curve
+from stochcheck.stats.curves import Curve, Statistic
+from stochcheck.stats.trends import Trend
 
 
 @pytest.mark.parametrize(
@@ -41,10 +42,18 @@ def test_an_interval_that_covers_the_truth_never_gives_a_wrong_verdict(below, ab
     assert decide_exponent(Excess(truth - below, truth + above), two_sided) not in wrong
 
 
-def test_more_runs_are_asked_for_only_if_they_could_decide():
-    assert what_would_decide(Excess(-0.1, 0.1), False, noise=0.1, drift=0) == "runs"
-    assert what_would_decide(Excess(-0.1, 0.1), False, noise=0.0, drift=0.2) == "steps"
-    assert what_would_decide(Excess(-0.2, 0.1), False, noise=0.02, drift=0.2) == "steps"
+@pytest.mark.parametrize(
+    ("low", "estimate", "noise", "drift", "wants"),
+    [
+        (-0.1, 0, 0.1, 0, "runs"),
+        (-0.1, 0, 0, 0.2, "steps"),
+        (-0.2, 0, 0.02, 0.2, "steps"),
+        (-0.04, 0.09, 0.12, 0.01, "runs"),
+    ],
+)
+def test_more_runs_are_asked_for_only_if_they_could_decide(low, estimate, noise, drift, wants):
+    late = Statistic(estimate, np.zeros(2))
+    assert what_would_decide(Excess(low, 0.1), False, Trend(late, late, low, 0.1, noise, drift)) == wants
 
 
 N = 2.0 ** np.arange(21, 334, 8)

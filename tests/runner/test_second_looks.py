@@ -71,7 +71,7 @@ def test_a_grid_is_continued_only_where_the_function_allows(stop):
 def test_a_grid_is_not_continued_past_a_finite_limit(values):
     tried, limit = [], np.ceil(values[-1])
     law = sc.across(lambda b: tried.append(b) or exactly(1 / (limit - b)), b=values).is_Theta(lambda b: 1 / (limit - b))
-    assert judged(law).verdict == "supported" and not judged(law).second_looks
+    assert judged(law).verdict == "supported" and max(tried) < limit
 
 
 def test_a_process_with_no_draws_is_never_told_to_use_more_runs():

@@ -86,7 +86,7 @@ def false_bound_saddle():
 # A rare branch is never sampled
 
 
-@sc.claim("true/one-step-lsvrg-anchor")
+@sc.claim("true/one-step-lsvrg-anchor", note="may stay open")
 def true_one_step_lsvrg_anchor():
     """L-SVRG's anchor, refreshed with p = 1e-5: E w+^2 = (1-p) w^2 + p x^2, exactly."""
     p = 1e-5
@@ -109,14 +109,14 @@ def true_bound_unbiased_sparsifier():
     return sc.mean(sc.Process(step, x=1.0), X).equals((1 - g) ** N, steps=1000)
 
 
-@sc.claim("true/mean-at-outliers")
+@sc.claim("true/mean-at-outliers", note="may stay open")
 def true_mean_at_outliers():
     """Outliers of sd 1000 with chance 1e-5: E x^2 = 11 * 0.1/1.9 = 0.58."""
     noise = lambda rng: rng.standard_normal() * np.where(rng.random() < 1e-5, 1000, 1)
     return sc.mean(sgd(lambda n: 0.1, noise=noise), sq).at(100).at_least(0.5)
 
 
-@sc.claim("true/increasing-projection-helps")
+@sc.claim("true/increasing-projection-helps", note="may stay open")
 def true_increasing_projection_helps():
     """|0.9 x + noise| is stochastically increasing in |x|, so projecting on [-1, 1] strictly lowers E x^2."""
 
@@ -132,13 +132,13 @@ def true_increasing_projection_helps():
 # The mean lies in the tail
 
 
-@sc.claim("false/bound-infinite-variance")
+@sc.claim("false/bound-infinite-variance", note="may stay open")
 def false_bound_infinite_variance():
     """t_2 noise: E x^2 is infinite for every n >= 1."""
     return sc.mean(sgd(lambda n: 0.01, noise=lambda rng: rng.standard_t(2)), sq).at_most(10, steps=1000)
 
 
-@sc.claim("false/limit-multiplicative")
+@sc.claim("false/limit-multiplicative", note="may stay open")
 def false_limit_multiplicative():
     """x <- x (1 + 0.1 xi) is a martingale: E x = 1 for all n, though x -> 0 almost surely."""
 
@@ -173,7 +173,7 @@ def true_as_bounded_projected():
     return sc.almost_surely(sc.Process(step, x=0.0), X).is_bounded()
 
 
-@sc.claim("true/dist-critical-step")
+@sc.claim("true/dist-critical-step", note="may stay open")
 def true_dist_critical_step():
     """Steps 1/(2n): sqrt(n/log n) x tends to N(0, 1/4) (Major and Revesz). The start fades as 1/sqrt(log n)."""
     return sc.distribution(sgd(lambda n: 0.5 / (n + 10)), lambda s, n: np.sqrt(n / np.log(n + 1)) * s.x).tends_to(
@@ -211,7 +211,7 @@ def true_across_far_start():
 # The long run has not begun
 
 
-@sc.claim("false/prob-double-well")
+@sc.claim("false/prob-double-well", note="may stay open")
 def false_prob_double_well():
     """By symmetry and ergodicity P(x > 0) -> 1/2."""
     p = sgd(lambda n: 0.05, -1.0, sigma=0.95, grad=lambda x: np.clip(x**3 - x, -10, 10))

@@ -36,6 +36,8 @@ class RoundOff:
     n: np.ndarray
     typical: np.ndarray
     worst: np.ndarray
+    chaotic_from: float = np.inf  # by this step, the size of a rounding error no longer says where it leads
+    repels: bool = False  # a rounding error at the horizon would soon grow large
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Kicks:
     up: np.ndarray
     down: np.ndarray
     typical: np.ndarray  # the size of an ordinary move, at each step
+    compounding: np.ndarray  # like `up`: how many times larger the move is if that draw comes twice running
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,19 @@ class Timetable:
 class Pushes:
     """Runs whose draws were all tilted one way for a while, which shows where luck alone can take them in the end."""
 
-    highest: np.ndarray  # the watched value's maximum in each run, while it was pushed
+    highest: np.ndarray  # the watched value's maximum under each push of each run: (runs, pushes)
+    trail: np.ndarray  # its value after 16, 32, … steps of them
     exhausted: bool  # longer pushing would take the runs no further
     released: np.ndarray | None  # the value long after, without the push and with it: (2, readings, runs)
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    """Small steps add up to a Gaussian, afresh in each octave, which in the end reaches any number of deviations."""
+
+    of_the_state: bool  # its spread does not shrink, as under Langevin's dynamics
+    of_the_value: bool  # nor does the watched value's, which has no bound near the runs
+    keeps_pace: bool  # the watched value is positive as few deviations from the runs as it was earlier
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,7 @@ class FarNoise:
     fading: bool  # kicks have been shrinking as the state moves on, so what n alone does to them says little
     extremes: tuple[float, float]  # the move under an absurdly rare draw, and under a far rarer one
     lasting: bool  # ordinary draws still move what is watched
+    diffusion: Diffusion
     pushes: Pushes | None  # None if the steps are by then too small for luck to move a run
 
 
@@ -150,6 +164,7 @@ class Outlook:
     far_noise: FarNoise | None = None
     forecast: Forecast | None = None
     no_forecast: str = ""  # why the local model stepped aside
+    still_changing: bool = False  # and whether that reason casts doubt on a simulated slope too
     twins: tuple[Twins, Twins] | None = None  # two episodes, one after the other
     scouted: int = 0  # every step up to this one was searched for spikes and dips
     work: float = 0.0  # the coordinate-steps that were simulated for this outlook

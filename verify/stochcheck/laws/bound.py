@@ -136,7 +136,7 @@ class Bound(Law):
 
     def _held(self, evidence: Evidence, samples: Samples, standing: Standing) -> Evidence:
         """No checkpoint breaks the bound. Are they all sure to meet it, and will later steps?"""
-        checks = [] if standing.end == len(standing.n) else [self._receding_while_seen(samples, standing)]
+        checks = [] if standing.end == len(standing.n) else self._final_while_seen(samples, standing)
         if self._open_ended:
             evidence, ahead = self._looking_ahead(evidence, samples, standing)
             if evidence.verdict == "refuted":
@@ -198,15 +198,23 @@ class Bound(Law):
             wants="steps" if closing else "runs",
         )
 
-    def _receding_while_seen(self, samples: Samples, standing: Standing) -> Health:
+    def _final_while_seen(self, samples: Samples, standing: Standing) -> list[Health]:
         """Past the last checkpoint that many runs carry, nothing can be seen, and a mean may grow geometrically."""
         last = standing.end - 1
         then = min(int(np.searchsorted(standing.n, standing.n[last] / 4)), last)
         passed = self._relation == "equal to" or standing.least[last] <= standing.most[then] + rounding.RELATIVE
         detail = "it was not" if passed else "it was still closing in when a few runs came to carry the mean"
-        return Health(
-            name="closing in", passed=bool(passed), detail=detail, remedy="State the range of n, with steps=."
+        timetable, remedy = samples.outlook.timetable, f"End the range of n by {standing.n[last]:,}, with steps=."
+        changes = timetable is not None and (
+            timetable.repeats or future.last_switch(samples.outlook) > standing.n[last]
         )
+        unjudged = (
+            "the step changes with n after a few runs come to carry the mean" if changes else "it does not change"
+        )
+        return [
+            Health(name="closing in", passed=bool(passed), detail=detail, remedy=remedy),
+            Health(name="schedule", passed=not changes, detail=unjudged, remedy=remedy),
+        ]
 
     def _explained(self, evidence: Evidence, samples: Samples, standing: Standing) -> Evidence:
         n, worst = standing.n, standing.worst

@@ -84,8 +84,11 @@ class Ordering(Law):
         evidence = Evidence(window=(1, max(each.steps for each in samples)), health=failed)
         if not healthy(evidence):
             return evidence.blocked()
-        differences = self._run_by_run(means, alpha / len(parts)) if paired else self._apart(found)
+        differences = self._run_by_run(means, found, alpha / len(parts)) if paired else self._apart(found)
         evidence, seen = self._explained(evidence.checked(*differences.checks), found, differences)
+        round_off = np.array([self._factor * a.round_off + b.round_off for a, b in pairwise(found)])
+        if np.any(round_off > [abs(a.value) + abs(b.value) for a, b in pairwise(found)]):
+            return evidence.inconclusive(f"{seen}; but that is only round-off", "Compare them at an earlier step.")
         if np.all(differences.high < 0):  # a value that is still censored is worth a longer look, to report it
             held = evidence.supported(seen)
             return held if all(np.isfinite(each.value) for each in found) else held.but(wants="steps")
@@ -99,11 +102,13 @@ class Ordering(Law):
         wants: Want = "steps" if any(each.wants == "steps" for each in found) else "runs"
         return evidence.inconclusive(f"{seen}, which leaves the order open", f"Use more {wants}.", wants)
 
-    def _run_by_run(self, means: list[tuple[MeanAt, list[Samples]]], alpha: float) -> _Differences:
+    def _run_by_run(
+        self, means: list[tuple[MeanAt, list[Samples]]], found: list[Estimate], alpha: float
+    ) -> _Differences:
         paths = [mean.paths(part)[0] for mean, part in means]
         values = np.stack(np.broadcast_arrays(*(self._factor * a[-1] - b[-1] for a, b in pairwise(paths))))
         _, low, high = intervals.mean(values, alpha)
-        below, above = np.transpose([mean.unsampled(part, alpha) for mean, part in means])
+        below, above = np.transpose([each.unseen for each in found])
         # A rare draw that both processes meet alike cancels, so only what one has beyond the other counts.
         beyond = self._factor * np.array([-below[:-1], above[:-1]]) - np.array([-below[1:], above[1:]])
         low, high = low + beyond.min(0, initial=0), high + beyond.max(0, initial=0)

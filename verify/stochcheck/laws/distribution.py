@@ -153,7 +153,9 @@ class LimitDistribution(Law):
             return evidence.refuted(f"{seen}, and is not shrinking")
         if np.all(abs(gap[1:]) <= 1) and not found.least[-1].any() and spread_error <= _TOLERANCES[1]:
             return evidence.supported(f"every discrepancy is within tolerance; at worst, {seen}")
-        return evidence.inconclusive(f"{seen}, which is too close to call", "Start nearer the limit.")
+        rough = spread_error > _TOLERANCES[1]
+        remedy = "Use noise with lighter tails." if rough else "State the limit exactly, or start nearer to it."
+        return evidence.inconclusive(f"{seen}, which is too close to call", remedy)
 
     def _by_simulation(self, evidence: Evidence, samples: Samples, found: Discrepancies, alpha: float) -> Evidence:
         begun = [*future.nothing_ahead(samples), future.nowhere_else(samples.outlook)]
@@ -161,9 +163,8 @@ class LimitDistribution(Law):
             reason = f"{found}, and has not shrunk since step {samples.steps // _EARLIER[0]:,}"
             return evidence.refuted(reason, *begun, forgetting.relaxed(samples))
         if not found.fits:
-            moving = np.any((found.least[1] > 2 * _SMALL) & found.shrinking) or found.least[-1].max() > 1 / (
-                1 - _LASTING
-            )
+            gross = found.least[-1].max() > 1 / (1 - _LASTING) and samples.runs >= self.schedule.runs[0]
+            moving = gross or np.any((found.least[1] > 2 * _SMALL) & found.shrinking)
             wants: Any = "steps" if moving else "runs"
             return evidence.inconclusive(
                 f"{found}, {'and moving' if moving else 'too noisy to call'}", f"Use more {wants}.", wants

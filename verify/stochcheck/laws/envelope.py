@@ -59,8 +59,16 @@ class Envelope:
     @cached_property
     def offset(self) -> float:
         """The largest m in any n + m."""
-        lines = [term.as_poly(self.symbol) for term in self.expression.atoms(sympy.Add)]
-        return max([0.0, *(float(line.TC() / line.LC()) for line in lines if line is not None and line.degree() == 1)])
+        return max([0.0, *(-root for root in self.roots)])
+
+    @cached_property
+    def roots(self) -> list[float]:
+        """Where a sum in it vanishes, if that sum is a polynomial of at most second degree."""
+        sums = [term.as_poly(self.symbol) for term in self.expression.atoms(sympy.Add)]
+        found = [
+            np.roots(np.array(each.all_coeffs(), float)) for each in sums if each is not None and each.degree() <= 2
+        ]
+        return [float(root.real) for roots in found for root in roots if not root.imag]
 
     def clock(self, at: np.ndarray) -> np.ndarray:
         """What exponents are measured against: ln(n + m), or for a geometric envelope its own logarithm."""

@@ -54,9 +54,10 @@ class SameRecursion(Law):
         row = int(np.argmax(gap > rounding.RELATIVE))
         run = int(np.argmax(gaps[row]))
         seen = f"they differ by {gap[row]:.2g}, relatively, by step {n[row]:,} of run {run}"
-        if grew_from_round_off(gap[: row + 1]):
+        read = [each.outlook.round_off for each in samples if each.outlook.round_off]
+        if any(each.chaotic_from < 2 * n[row] for each in read) or grew_from_round_off(gap[: row + 1]):
             return evidence.inconclusive(
-                f"{seen}, but the gap grew from round-off", "Compare fewer steps, with steps=."
+                f"{seen}, but the gap may have grown from round-off", "Compare fewer steps, with steps=."
             )
         return evidence.but(witness={"run": str(run), "n": str(n[row])}).refuted(seen)
 
@@ -83,11 +84,16 @@ def _relative_gaps(first: Samples, second: Samples) -> np.ndarray:
 
 
 def _same_kicks(first: Samples, second: Samples) -> Health:
-    """Two steps that differ only in a rare branch have not been compared until a run takes it."""
+    """Steps that differ only in a rare branch, or far from the runs, are not compared until a run gets there."""
     ours, theirs = first.outlook.kicks, second.outlook.kicks
     rarest = [np.stack([each.up[:, -1], each.down[:, -1]]) for each in (ours, theirs) if each]
     round_off = 1e3 * max(rounding.round_off(each.outlook, first.n, worst=True).max() for each in (first, second))
-    passed = len(rarest) < 2 or np.allclose(rarest[0], rarest[1], _SAME_KICK, round_off, equal_nan=True)
+    noises = first.outlook.far_noise, second.outlook.far_noise
+    trails = [noise.pushes.trail for noise in noises if noise and noise.pushes]
+    pairs = [rarest, *(zip(*trails, strict=False) if trails else [])]
+    passed = all(
+        len(pair) < 2 or np.allclose(pair[0], pair[1], _SAME_KICK, round_off, equal_nan=True) for pair in pairs
+    )
     detail = "none seen to differ" if passed else "they differ under draws too rare to have occurred"
     return Health(
         name="rare draws", passed=passed, detail=detail, remedy="Make the rare branch likelier, or give steps=."

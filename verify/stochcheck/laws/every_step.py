@@ -160,9 +160,11 @@ class _OnEveryStep(Law):
 
 
 def _beyond_luck(samples: Samples, round_off: float) -> Health:
-    pushes = samples.outlook.far_noise and samples.outlook.far_noise.pushes
+    noise = samples.outlook.far_noise
+    pushes = noise and noise.pushes
     highest = pushes.highest[pushes.highest < _HUGE] if pushes else np.zeros(0)
     passed = not np.any(highest > round_off / np.sqrt(rounding.RELATIVE))  # pushed runs have larger operands
+    passed &= not (noise and noise.diffusion.keeps_pace)
     detail = "no streak of rare draws broke it" if passed else "a streak of rare draws breaks it, and one will come"
     return Health(name="long run", passed=passed, detail=detail, remedy="State the range of n, with steps=.")
 

@@ -112,17 +112,15 @@ class MeanAt(Quantity):
         values = np.mean([kept["value"], *(mirror["value"] for mirror in samples[1:])], 0)
         return values, evidence.checked(sample.finite(kept.n[-1:], values[-1:])).but(window=(self.steps, self.steps))
 
-    def unsampled(self, samples: Sequence[Samples], alpha: float) -> np.ndarray:
-        """How far below and above the sample's mean the true one may lie, on account of rare draws."""
-        runs = self.observed.survivors(samples[0], open_ended=False)[0]
-        return _unsampled(runs, runs["value"][-1], alpha, len(samples))
-
     def estimate(self, samples: Sequence[Samples], alpha: float) -> Estimate:
         (values, evidence), n = self.paths(samples), samples[0].n
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
         evidence = evidence.but(figures=[means_figure("The mean", mean_series("mean", n, values, alpha))])
-        return _of_runs(samples[0], n, values, self.unsampled(samples, alpha), evidence, alpha)
+        runs = self.observed.survivors(samples[0], open_ended=False)[0]
+        return _of_runs(
+            samples[0], n, values, _unsampled(runs, runs["value"][-1], alpha, len(samples)), evidence, alpha
+        )
 
 
 class LongRunMean(Quantity):
@@ -174,4 +172,5 @@ def _of_runs(
     below, above = margins + in_rare_runs
     round_off = float(rounding.round_off(samples.outlook, n[-1:])[0])
     doubts = (sample.varied(values[-1]),)
-    return Estimate(mean, low - below, high + above, evidence, doubts=doubts, round_off=round_off, by_run=values[-1])
+    found = Estimate(mean, low - below, high + above, evidence, doubts=doubts, round_off=round_off)
+    return replace(found, by_run=values[-1], unseen=(below, above))

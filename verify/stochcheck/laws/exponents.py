@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
+from stochcheck.stats.trends import Trend
 from stochcheck.verdict import Want
 
 # Papers argue over 1/4, 2/7 and 1/3, which are 0.036 and 0.048 apart.
@@ -39,12 +40,11 @@ def decide_exponent(excess: Excess, two_sided: bool) -> Finding:
     return Finding.HOLDS if fast_enough and (slow_enough or not two_sided) else Finding.OPEN
 
 
-def what_would_decide(excess: Excess, two_sided: bool, noise: float, drift: float) -> Want:
-    """More runs narrow an interval by `noise` at each end. They do not stop it moving."""
-    low, high = sorted([excess.low + noise, excess.high - noise])
-    narrowed = Excess(low, high, excess.bending)
-    moving = (excess.bending or drift) and decide_exponent(narrowed, two_sided) is Finding.OPEN
-    return "steps" if moving or noise < NEGLIGIBLE else "runs"
+def what_would_decide(excess: Excess, two_sided: bool, trend: Trend) -> Want:
+    """More runs narrow an interval towards its estimate. They do not stop it moving."""
+    low, high = min(excess.low + trend.noise, trend.late.value), max(excess.high - trend.noise, trend.late.value)
+    open_anyway = decide_exponent(Excess(low, high, excess.bending), two_sided) is Finding.OPEN
+    return "steps" if ((excess.bending or trend.drift) and open_anyway) or trend.noise < NEGLIGIBLE else "runs"
 
 
 def looseness(least_excess: float) -> str:

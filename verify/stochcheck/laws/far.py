@@ -89,7 +89,7 @@ class FarGap:
         low, high = gaps[:, last].min(0) - error, gaps[:, last].max(0) + error
         distances = np.linalg.norm(gaps, axis=2)
         grows = fates.agreed(fates.fate(np.log(each), forecast.milestones) for each in distances) is Fate.GROWS
-        scale = max(abs(limit).max(), forecast.whole.size[0, last].max())
+        scale = abs(limit).max() or forecast.whole.size[0, last].max()
         moved = abs(gaps[:, last] - gaps[:, before]).max(0)
         return cls(low, high, moved, scale, grows and bool(np.any(np.maximum(low, -high) > error)))
 

@@ -16,7 +16,8 @@ from stochcheck.laws.quantity import Estimate, Quantity
 from stochcheck.verdict import Evidence, Figure, Series
 
 FEWEST_VALUES = 4  # which give three slopes, and so show whether a slope's change is dying out
-_MOST_ADDED = 5
+_MOST_ADDED = 10
+_NEAREST = 1e-10  # to the limit. A smaller threshold meets the round-off of a difference such as f − f*
 _LEAST_STRIDE = 4.0  # the factor between added values, unless the user's own was larger
 
 
@@ -33,6 +34,7 @@ class Grid:
     measure: Callable[[Any], Quantity]
     points: tuple[_Point, ...] = ()
     added: int = 0  # by the harness
+    origin: float = 0.0  # exponents are those of the distance from it
 
     @classmethod
     def of(cls, name: str, values: Sequence[float], measure: Callable[[Any], Quantity]) -> Self:
@@ -56,14 +58,23 @@ class Grid:
         return replace(self, points=(*self.points, _Point(value, quantity, recordings)))
 
     def continued(self) -> Self | None:
-        """With one more value, towards 0 or infinity. Values that rise towards 1 are not taken past it."""
-        before, last = (point.value for point in self.points[-2:])
+        """With one more value, towards the origin or infinity. Values that rise towards 1 are not taken past it."""
+        before, last = (point.value - self.origin for point in self.points[-2:])
         stride = max(last / before, before / last, _LEAST_STRIDE)
-        value = last * stride if last > before else last / stride
-        whole = isinstance(last, Integral)
-        if self.added == _MOST_ADDED or (whole and value < 1) or last < 1 <= value:
+        value = last * stride if last / before > 1 else last / stride
+        whole = isinstance(self.points[-1].value, Integral)
+        if self.added == _MOST_ADDED or abs(value) < (1 if whole else _NEAREST) or last < 1 <= value:
             return None
+        value += self.origin
         return replace(self._with(round(value) if whole else value), added=self.added + 1)
+
+    def towards(self, candidates: Sequence[float]) -> Self:
+        """With its origin at the one of these, if any, that it closes in on faster than its values change."""
+        first, last = self.values[[0, -1]]
+        ahead = [each for each in candidates if (each - last) * (last - first) > 0]
+        nearest = min(ahead, key=lambda each: abs(each - last), default=0.0)
+        closing = (first - nearest) / (last - nearest) > max(first / last, last / first)
+        return replace(self, origin=nearest) if closing else self
 
     def last(self, count: int) -> Self:
         return replace(self, points=self.points[-count:])
@@ -71,6 +82,14 @@ class Grid:
     @property
     def values(self) -> np.ndarray:
         return np.array([point.value for point in self.points], float)
+
+    @property
+    def distances(self) -> np.ndarray:
+        return np.asarray(abs(self.values - self.origin))
+
+    @property
+    def distance_name(self) -> str:
+        return f"|{self.name} − {self.origin:g}|" if self.origin else self.name
 
     @property
     def shares_draws(self) -> bool:
@@ -98,8 +117,10 @@ class Grid:
         ]
         name = self.points[0].quantity.kind
         size, low, high = sizes(found)
-        series = [Series.of(name, self.values, size, low, high, role="points")]
-        figure = Figure(title=f"The {name} against {self.name}", x_label=self.name, y_label=name, series=series)
+        series = [Series.of(name, self.distances, size, low, high, role="points")]
+        figure = Figure(
+            title=f"The {name} against {self.name}", x_label=self.distance_name, y_label=name, series=series
+        )
         window = 1, max(each.steps for each in samples)
         return found, Evidence(runs=samples[0].runs, window=window, health=failed, figures=[figure])
 

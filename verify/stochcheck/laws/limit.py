@@ -94,7 +94,8 @@ class Limit(Law):
             quantity="distance", estimate=float(gaps.levels.size[-1]), resolution="any gap beyond round-off"
         )
         reason = "the metric equals the limit, to round-off, in every run over the last two octaves"
-        return exact.supported(reason, sample.shrank_while_seen(samples.n, distances), *self._lasting(samples))
+        checks = sample.shrank_while_seen(samples.n, distances), rounding.truly_at_rest(samples.outlook)
+        return exact.supported(reason, *checks, *self._lasting(samples))
 
     def _less_the_limit(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(values - self._value).reshape(*values.shape[:2], -1)

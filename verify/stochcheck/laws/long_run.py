@@ -82,7 +82,7 @@ class OverAllTime(_Eventual):
         by_time = evidence.supported if time_helps else evidence.but(witness={"n": str(samples.steps)}).refuted
         if so_far.most[-1] <= 0 if time_helps else so_far.least[-1] > 0:
             return by_time(seen)
-        if _within_reach(samples) and _stationary(samples):  # such a process takes every chance that it has, in the end
+        if _within_reach(samples).all() and _stationary(samples):  # such a process takes every chance that it has
             luck = f"a streak of rare draws can {'break' if always else 'bring about'} the event"
             return by_time(f"{seen}; but the noise never dies out, and {luck}, so one will")
         first_times, room = samples["event"][-1], so_far.least[-1] if time_helps else -so_far.most[-1]
@@ -137,10 +137,12 @@ def _noise_lasts(samples: Samples) -> bool:
     return bool(noise and noise.lasting and not noise.fading)
 
 
-def _within_reach(samples: Samples) -> bool:
-    """Whether luck can still settle the event at steps far beyond the horizon."""
+def _within_reach(samples: Samples) -> np.ndarray:
+    """For each of some runs, whether luck can still settle the event at steps far beyond the horizon."""
     noise = samples.outlook.far_noise
-    return bool(_noise_lasts(samples) and noise and noise.pushes and max(*noise.pushes.highest, noise.extremes[0]) > 0)
+    if not (_noise_lasts(samples) and noise and noise.pushes):
+        return np.array([False])
+    return np.asarray((noise.pushes.highest.max(1) > 0) | (noise.extremes[0] > 0))
 
 
 def _stationary(samples: Samples) -> bool:
@@ -155,9 +157,11 @@ def _out_of_reach(samples: Samples) -> Health:
     noise = samples.outlook.far_noise
     if samples.outlook.margins is None:
         passed, detail = False, "the step cannot be read, so nothing shows that the noise dies out"
+    elif noise and noise.diffusion.keeps_pace and not noise.lasting:
+        passed, detail = False, "the event narrows as fast as the noise dies out, so luck may yet change it"
     elif not (_noise_lasts(samples) and noise and noise.pushes):
         passed, detail = True, "the noise dies out"
     else:
-        passed = noise.pushes.exhausted and not _within_reach(samples)
+        passed = noise.pushes.exhausted and not _within_reach(samples).any()
         detail = f"the noise lasts, and a long streak of rare draws {'cannot' if passed else 'may'} change the event"
     return Health(name="long run", passed=passed, detail=detail, remedy="State the claim up to a step, with .at(n).")

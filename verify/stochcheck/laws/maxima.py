@@ -17,6 +17,7 @@ from stochcheck.verdict import Figure, Health, Series
 _OCTAVES = 8
 BULK, FRINGE = 0.9, 0.99  # the quantiles of the runs that are followed
 _TESTS = 4  # that share a look's error rate: growth, and levelling off in each quantile, and decay
+_RUNS_FOR_A_BEND = 256  # with fewer, a high quantile rests on a handful, and its error is not known well enough
 _FAR_OUTSIDE = 3.0  # times the bulk's block maximum
 _NOT_CLOSING, _STILL_GROWING = 0.9, 1.05  # a run's distance, over that two octaves or one octave earlier
 
@@ -50,7 +51,7 @@ class Maxima:
 
     @property
     def bend(self) -> int:
-        return bending(self.curve, self.clock)
+        return 0 if 1 < self.peaks.shape[1] < _RUNS_FOR_A_BEND else bending(self.curve, self.clock)
 
     @property
     def fringe(self) -> Statistic:

@@ -61,6 +61,7 @@ class _Finalists:
         below, above = (
             rare.missed(search[side], CHANCES, np.ones(len(bound)), search.steps, alpha) for side in ("down", "up")
         )
+        high = np.where(high - low > search["size"], np.inf, high)  # then a few draws carry it, and rarer ones may too
         low, high = low - below, high + above
         change = abs(bound - search["before"]) + _OF_A_TYPICAL_CHANGE * search["change"]
         scale = np.minimum(change, np.maximum(abs(bound), search["size"])) + rounding.UNDERFLOW
@@ -94,7 +95,7 @@ class _Conditional(Law):
             return evidence.refuted(seen)
         if found.most.max() == np.inf:
             return evidence.inconclusive(
-                f"{seen}, and its tail is too heavy for a mean", "Use noise with more moments."
+                f"{seen}, and a few draws carry it", "Use more draws, or noise with lighter tails.", "steps"
             )
         if found.most.max() <= TOLERANCE:  # where that leans on the tolerance, take every draw that the budget allows
             return evidence.supported(seen).but(wants="steps" if found.most.max() > 0 else None)

@@ -13,7 +13,7 @@ from stochcheck.engine.outlook import Forecast
 from stochcheck.engine.probes import At, Metric, Peak, Total, measure
 from stochcheck.engine.sampling import Samples, Source
 from stochcheck.laws import fates, forecasts
-from stochcheck.laws.checks import forgetting, future, rare, sample
+from stochcheck.laws.checks import forgetting, future, rare, rounding, sample
 from stochcheck.laws.exponents import NEGLIGIBLE
 from stochcheck.laws.far import fate_of_the_size
 from stochcheck.laws.fates import Fate
@@ -91,7 +91,7 @@ class _Pathwise(Law):
         wants: Want = "steps" if maxima.bend or trend.drift > SHRINKS or trend.noise < SHRINKS / 3 else "runs"
         unclear = f"{maxima}: neither shrinking nor growing clearly"
         found = self._by_simulation(evidence, kept, maxima)
-        return found or evidence.inconclusive(unclear, f"Use more {wants}, or faster-shrinking steps.", wants)
+        return found or evidence.inconclusive(unclear, f"Use more {wants}.", wants)
 
     def _at_zero(self, samples: Samples) -> list[Health]:
         return []
@@ -107,7 +107,7 @@ class _Pathwise(Law):
 
 class Converges(_Pathwise):
     def _at_zero(self, samples: Samples) -> list[Health]:
-        return [future.kicks_die_out(samples.outlook)]
+        return [future.kicks_die_out(samples.outlook), rounding.truly_at_rest(samples.outlook)]
 
     def _by_forecast(self, evidence: Evidence, samples: Samples, maxima: Maxima, forecast: Forecast) -> Evidence | None:
         fate = fate_of_the_size(forecast)
@@ -145,7 +145,7 @@ class Converges(_Pathwise):
             str(maxima),
             none_left_behind(maxima),
             sample.transient_dead(maxima.peaks[late], curve, clock, curve.decay(clock), 0.0),
-            sample.steady_decay(Curve.of_quantile(maxima.typical, maxima.level)[late], clock),
+            sample.steady_decay(Curve.of_mean(maxima.typical[late]), clock),
             *future.nothing_ahead(samples),
             future.kicks_die_out(samples.outlook),
         )
@@ -179,7 +179,8 @@ class StaysBounded(_Pathwise):
             return None
         held = evidence.but(resolution=f"growth like n^{trend.width:.1g}, or {_unseen_runs(samples)} that run away")
         checks = none_run_away(maxima), _no_growing_kicks(samples), future.timetable_settled(samples)
-        return held.supported(str(maxima), *checks, *([] if confined else [future.no_threshold_ahead(samples.outlook)]))
+        unconfined = [] if confined else [future.no_threshold_ahead(samples.outlook), _no_lasting_spread(samples)]
+        return held.supported(str(maxima), *checks, *unconfined)
 
 
 def _kicked_for_ever(evidence: Evidence, samples: Samples, maxima: Maxima) -> Evidence | None:
@@ -202,6 +203,13 @@ def _no_growing_kicks(samples: Samples) -> Health:
     passed = future.unbounded_kicks(samples.outlook) is False
     detail = "kicks are bounded, or die out" if passed else "ever rarer draws give ever larger kicks, which recur"
     return Health(name="kicks", passed=passed, detail=detail, remedy="Use bounded noise, or steps that shrink.")
+
+
+def _no_lasting_spread(samples: Samples) -> Health:
+    noise = samples.outlook.far_noise
+    passed = not (noise and noise.diffusion.of_the_value)
+    detail = "it dies out" if passed else "small steps keep up a spread that is renewed for ever, and may have no bound"
+    return Health(name="diffusion", passed=passed, detail=detail, remedy="Bound a mean or a probability instead.")
 
 
 def _unseen_runs(samples: Samples) -> str:

@@ -31,6 +31,7 @@ class Estimate:
     doubts: tuple[Health, ...] = ()  # checks that only a refutation must pass
     round_off: float = 0.0
     by_run: np.ndarray = field(default_factory=lambda: np.zeros(0))  # the values that it is the mean of, if it is one
+    unseen: tuple[float, float] = (0.0, 0.0)  # what runs too rare to see add to the interval, below and above
     spacing: float = 0.0  # of the values that it can take, as for a count of steps
 
 

@@ -11,7 +11,7 @@ from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError
 from stochcheck.laws import exponents, forecasts
 from stochcheck.laws.blocks import Blocks
-from stochcheck.laws.checks import forgetting, future, rare, sample
+from stochcheck.laws.checks import forgetting, future, rare, rounding, sample
 from stochcheck.laws.decay import Decay, Fit, fit_decay, measure_decay
 from stochcheck.laws.envelope import Envelope
 from stochcheck.laws.exponents import Finding, decide_exponent
@@ -119,6 +119,7 @@ class Rate(Law):
         if finding is Finding.OPEN:
             return self._open(evidence, samples, seen, fit)
         checks = [*future.nothing_ahead(samples), *self._final(samples, fit, finding)]
+        checks += [] if decay.uneven else [future.same_form(samples.outlook)]
         if finding is not Finding.HOLDS:
             return evidence.refuted(f"{seen}: {finding.value}", *checks)
         if self._two_sided and measure_decay(samples, blocks, self._envelope, self._level, dips=True).uneven:
@@ -148,7 +149,8 @@ class Rate(Law):
             forgetting.no_slow_mode(samples, late.claimed + excess, measured, clock),
             *([] if samples.deterministic else relaxed),
             *([] if fit.window.vanishes or self._geometric else self._kicks_add_less(samples, late.claimed + excess)),
-            future.nowhere_else(samples.outlook),
+            *([] if measured < -exponents.LOOSE else [future.nowhere_else(samples.outlook)]),  # growth swamps any push
+            *([rounding.truly_at_rest(samples.outlook)] if not fit.window.above_floor else []),
         ]
 
     def _explained(self, evidence: Evidence, samples: Samples, decay: Decay, fit: Fit) -> Evidence:
@@ -174,7 +176,7 @@ class Rate(Law):
     def _open(self, evidence: Evidence, samples: Samples, seen: str, fit: Fit) -> Evidence:
         if not healthy(evidence):
             return evidence.blocked()
-        wants = exponents.what_would_decide(fit.excess, self._two_sided, fit.trend.noise, fit.trend.drift)
+        wants = exponents.what_would_decide(fit.excess, self._two_sided, fit.trend)
         if wants == "runs" and not (settled := future.timetable_settled(samples)).passed:
             return evidence.blocked(settled)
         if wants == "runs":
@@ -194,6 +196,5 @@ class Rate(Law):
         if self._two_sided or self._geometric or decay.above_floor:
             return evidence.inconclusive(f"{gone}, too soon to fit a rate", "State an explicit bound, with .at_most.")
         seen = sample.shrank_while_seen(samples.n, abs(samples["value"])) if self._level is None else decay.floor
-        return evidence.but(resolution="any error beyond round-off").supported(
-            gone, seen, *future.nothing_ahead(samples)
-        )
+        checks = seen, rounding.truly_at_rest(samples.outlook), *future.nothing_ahead(samples)
+        return evidence.but(resolution="any error beyond round-off").supported(gone, *checks)

@@ -1,7 +1,7 @@
 """How a quantity depends on a parameter: ε, the dimension, the step size."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 from stochcheck.engine.sampling import Samples
 from stochcheck.errors import StochcheckError
 from stochcheck.laws.envelope import Envelope
-from stochcheck.laws.exponents import REFUTE, Excess, Finding, decide_exponent, looseness, what_would_decide
+from stochcheck.laws.exponents import LOOSE, REFUTE, Excess, Finding, decide_exponent, looseness, what_would_decide
 from stochcheck.laws.grid import FEWEST_VALUES, Grid, sizes, too_noisy
 from stochcheck.laws.law import Law
 from stochcheck.laws.observable import healthy
@@ -30,19 +30,20 @@ class Scaling:
 
     def is_O(self, envelope: Any) -> Law:
         """`envelope` is a sympy formula in a symbol with the parameter's name, or a function of that symbol."""
-        return _Power(self.grid, self._envelope(envelope), two_sided=False)
+        return self._power(envelope, two_sided=False)
 
     def is_Theta(self, envelope: Any) -> Law:
-        return _Power(self.grid, self._envelope(envelope), two_sided=True)
+        return self._power(envelope, two_sided=True)
 
     def is_constant(self) -> Law:
         """The quantity does not depend on the parameter. A change of over 15% refutes that."""
         return _Constant(self.grid)
 
-    def _envelope(self, formula: Any) -> Envelope:
+    def _power(self, formula: Any, two_sided: bool) -> Law:
         if callable(formula) and not hasattr(formula, "free_symbols"):
             formula = formula(Envelope(1, self.grid.name).symbol)
-        return Envelope(formula, self.grid.name)
+        envelope = Envelope(formula, self.grid.name)
+        return _Power(self.grid.towards(envelope.roots), envelope, two_sided)
 
 
 def across(measure: Callable[[Any], Quantity], /, **parameter: Sequence[float]) -> Scaling:
@@ -98,7 +99,7 @@ class _Power(Law):
     @property
     def _clock(self) -> np.ndarray:
         """It runs towards the limit."""
-        logs = np.log(self._grid.values)
+        logs = np.log(self._grid.distances)
         return np.asarray(np.sign(logs[-1] - logs[0]) * logs)
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
@@ -109,7 +110,10 @@ class _Power(Law):
             return too_noisy(evidence, unknown, found)
         ratios = _Ratios.of(found, self._envelope.log(grid.values), z, grid.shares_draws)
         trend = Trend.of(ratios, clock, z, age=max(abs(clock[-1]), np.ptp(clock)), rising_only=True)
-        excess = Excess(trend.low, trend.high, bending(ratios, clock, count=FEWEST_VALUES - 1))
+        room = trend.low if trend.low > LOOSE and not self._two_sided else 0.0
+        # An envelope's own log factor bends the ratios too, but by no more than it says.
+        bends = {bending(each, clock, FEWEST_VALUES - 1, room) for each in (ratios, self._unscaled(found, z))}
+        excess = Excess(trend.low, trend.high, bends.pop() if len(bends) == 1 else 0)
         evidence, seen = self._explained(evidence, trend, ratios)
         finding = decide_exponent(excess, self._two_sided)
         if finding is Finding.HOLDS:
@@ -117,35 +121,38 @@ class _Power(Law):
         if finding is not Finding.OPEN:
             return evidence.refuted(seen, *(doubt for each in found for doubt in each.doubts))
         noise = self._noise(found, z)
-        if healthy(evidence) and what_would_decide(excess, self._two_sided, noise, trend.drift) == "steps":
+        if healthy(evidence) and what_would_decide(excess, self._two_sided, replace(trend, noise=noise)) == "steps":
             return evidence.inconclusive(
                 f"{seen}, and it is still moving", f"Use values of {grid.name} nearer the limit."
             )
         return too_noisy(evidence, f"{seen}, too wide an interval", found)
 
+    def _unscaled(self, found: list[Estimate], z: float, with_spacing: bool = True) -> _Ratios:
+        return _Ratios.of(found, np.zeros(len(found)), z, self._grid.shares_draws, with_spacing)
+
     def _noise(self, found: list[Estimate], z: float) -> float:
         """The part of the interval's half-width that more runs would remove."""
-        sampled = _Ratios.of(found, np.zeros(len(found)), z, self._grid.shares_draws, with_spacing=False)
+        sampled = self._unscaled(found, z, with_spacing=False)
         early, late = (sampled.decay(self._clock, part) for part in parts(self._clock, 2))
         return z * (late * 2 - early).error
 
     def _explained(self, evidence: Evidence, trend: Trend, ratios: _Ratios) -> tuple[Evidence, str]:
         grid, (figure,), late = self._grid, evidence.figures, parts(self._clock, 2)[1]
-        log_envelope, sense = self._envelope.log(grid.values), np.sign(grid.values[-1] - grid.values[0])
-        claimed = float(np.polyfit(np.log(grid.values[late]), log_envelope[late], 1)[0])
+        log_envelope, sense = self._envelope.log(grid.values), np.sign(grid.distances[-1] - grid.distances[0])
+        claimed = float(np.polyfit(np.log(grid.distances[late]), log_envelope[late], 1)[0])
         exponent = float(claimed - sense * trend.late.value)
         low, high = sorted(float(claimed - sense * bound) for bound in (trend.low, trend.high))
         scaled = np.exp(log_envelope + ratios.log[-1])
-        line = Series.of(f"{self._envelope}, scaled", grid.values, scaled, role="claimed")
+        line = Series.of(f"{self._envelope}, scaled", grid.distances, scaled, role="claimed")
         evidence = evidence.but(
-            quantity=f"exponent of {grid.name}",
+            quantity=f"exponent of {grid.distance_name}",
             estimate=exponent,
             interval=(low, high),
             resolution=f"an exponent wrong by {REFUTE + trend.width / 2:.2g}",
             slack=-abs(trend.late.value) if self._two_sided else trend.late.value,
             figures=[figure.but(series=[*figure.series, line])],
         )
-        seen = f"the exponent of {grid.name} is {exponent:.3f} [{low:.3f}, {high:.3f}]"
+        seen = f"the exponent of {grid.distance_name} is {exponent:.3f} [{low:.3f}, {high:.3f}]"
         return evidence, f"{seen} against {claimed:.3g} claimed, for {grid}"
 
 

@@ -52,10 +52,11 @@ class Trend:
         return self.high - self.low
 
 
-def bending(curve: Curve, clock: np.ndarray, count: int = 4) -> int:
+def bending(curve: Curve, clock: np.ndarray, count: int = 4, room: float = 0.0) -> int:
     """+1 if the decay is speeding up at an undiminished pace, −1 if it is slowing so, and otherwise 0.
 
-    A term that is taking over bends the curve in this way long before it moves the slope by much.
+    A term that is taking over bends the curve in this way long before it moves the slope by much. If it is to use up
+    some `room` in the exponent, its bend must be seen to grow with that exponent too.
     """
     if len(clock) <= count:
         return 0
@@ -63,7 +64,8 @@ def bending(curve: Curve, clock: np.ndarray, count: int = 4) -> int:
     slopes, middles = [curve.decay(clock, part) for part in stretches], [clock[part].mean() for part in stretches]
     *before, last = ((b - a) * (1 / gap) for (a, b), gap in zip(pairwise(slopes), np.diff(middles), strict=True))
     real, sign = abs(last.beyond(CLEAR)) > _NEGLIGIBLE, int(np.sign(np.nan_to_num(last.value)))
-    return sign if real and sign * last.value >= _UNDIMINISHED * sign * before[-1].value else 0
+    growth = (last - before[-1] * (_UNDIMINISHED * np.exp(room * (middles[-1] - middles[-2])))) * sign
+    return sign if real and (growth.low(1) if room else growth.value) >= 0 else 0
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def settle(guess: Centre, runs: np.ndarray, rough: Drift, fine: Drift, finest: D
 
     point, stride = ends[0].copy(), 0 * guess.point
     chosen = choose_widths(fine, point, guess.scale, free, ~guess.clocks)
-    newton = inverse(fine.derivatives(point, chosen.widths)[0].mean(0)[np.ix_(free, free)])
+    newton = inverse(fine.jacobians(point, chosen.widths).mean(0)[np.ix_(free, free)])
     for drift in (fine, fine, finest, finest):
         stride[free] = -newton @ drift.mean(point)[free]
         point += stride
@@ -116,7 +116,7 @@ def _spread_in_a_basin(runs: np.ndarray) -> np.ndarray:
 def _require_regular(centre: Centre, drift: Drift, doubts: np.ndarray, widths: np.ndarray) -> None:
     """The step must be linear wherever the centre could be. At a degenerate minimum, any slope found is an accident."""
     free, doubts = centre.free, doubts * centre.free
-    newton = inverse(drift.derivatives(centre.point, widths)[0].mean(0)[np.ix_(free, free)])
+    newton = inverse(drift.jacobians(centre.point, widths).mean(0)[np.ix_(free, free)])
     moves = drift.means(centre.point + doubts).mean(1) - drift.mean(centre.point)
     misfit = abs(moves[:, free] @ newton.T - doubts[:, free])
     rounding = abs(centre.doubt[GROUPS:]).max(0)
@@ -155,9 +155,8 @@ def _follow_flow(
     jacobian = None
     for _ in range(_FLOW_ITERATIONS):
         if jacobian is None:
-            jacobian = drift.derivatives(point, np.maximum(widths, np.cbrt(ULP) * drift.step.pooled(abs(point))))[
-                0
-            ].mean(0)[np.ix_(free, free)]
+            resolved = np.maximum(widths, np.cbrt(ULP) * drift.step.pooled(abs(point)))
+            jacobian = drift.jacobians(point, resolved).mean(0)[np.ix_(free, free)]
         if not np.isfinite(jacobian).all():
             raise Inapplicable("the step is not defined all round the runs")
         implicit = np.linalg.pinv((np.eye(len(now)) / time - jacobian) * time, rcond=0) * time

@@ -11,11 +11,11 @@ import numpy as np
 from stochcheck.engine.model import Inapplicable
 from stochcheck.engine.model.bias import moving_centre
 from stochcheck.engine.model.centre import Centre
+from stochcheck.engine.model.curvature import Curvature, measure_curvature
 from stochcheck.engine.model.drift import GROUPS, ULP, Drift, Widths
 from stochcheck.engine.model.precision import FINAL_NODES, NEGLIGIBLE, FewDraws, constant_part, digits_for
 
 _ROUNDING = 16 * ULP  # in one move
-_SIGNIFICANT = 5.0  # standard errors
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Coefficients:
     varying: np.ndarray
     covariance: np.ndarray  # of the noise, at the moderate n
     noise_scale: np.ndarray  # of each coordinate's noise, relative to that
-    curvature: np.ndarray  # [row, j]: the mean move gained for each unit of variance in coordinate j
+    curvature: Curvature  # at the moderate n
+    curvature_scale: np.ndarray  # of each row, relative to that
     force: np.ndarray  # bₙ
     shift: np.ndarray  # from the centre at the moderate n to the final one
     exact_mean: bool  # mirrored draws cancel, so the force is known. Otherwise it is taken for 0
@@ -64,13 +65,13 @@ def measure(
     noisy = moves.std(0) > rounding
     covariances = np.array([np.atleast_2d(np.cov(part.T, ddof=0)) for part in np.split(moves * noisy, GROUPS)])
 
-    jacobians, second = drift.derivatives(centre.point, widths)
+    jacobians = drift.jacobians(centre.point, widths)
     correction = _correction(drift, few, jacobians.mean(0), rounding, widths)
     if correction.any() and not noisy.any():
         raise Inapplicable("the noise is purely multiplicative")
     constant, varying = _split(few, nodes, _scaled(correction, jacobian_scale))
-    curved = abs(second.mean(0)) > _SIGNIFICANT * second.std(0) / np.sqrt(GROUPS) + rounding[:, None] / widths**2
-    curved &= centre.free & (np.isfinite(scales[:, 2]).all(0) | step.jumps)[:, None]
+    can_curve = ~centre.clocks & (np.isfinite(scales[:, 2]).all(0) | step.jumps)
+    curvature = measure_curvature(drift, centre, widths, rounding, can_curve, finest.count // 2)
 
     exact_mean = not correction.any() and bool(np.all(moves.reshape(-1, 2, step.size).mean(1).std(0) <= rounding))
     force, shift = np.zeros((len(nodes), step.size)), np.zeros(step.size)
@@ -82,7 +83,8 @@ def measure(
         varying=varying,
         covariance=covariances.mean(0),
         noise_scale=_scaled(noisy[:, None], noise_scale)[..., 0],
-        curvature=_scaled(curved * second.mean(0) / 2, curvature_scale),
+        curvature=curvature,
+        curvature_scale=_scaled(curvature.rows[:, None], curvature_scale)[..., 0],
         force=force,
         shift=shift,
         exact_mean=exact_mean,
@@ -96,7 +98,7 @@ def _correction(
 ) -> np.ndarray:
     """In the rows where the Jacobian is random: what many draws give, less what the one in high precision does."""
     above, below = drift.moves(few.centre.point + np.outer([1, -1], few.direction))
-    is_random = (above - below).std(0) > 2 * rounding
+    is_random = np.ptp(above - below, axis=0) > 4 * rounding
     correction = jacobian - few.jacobian(drift.n).astype(float)
     return np.where(is_random[:, None] & (abs(correction) > rounding[:, None] / widths), correction, 0)
 

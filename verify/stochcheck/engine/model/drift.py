@@ -22,13 +22,16 @@ class Drift:
     """One step at `n`, on a fixed set of about `count` paired draws."""
 
     def __init__(self, step: WatchedStep, n: float, count: float, seed: np.random.SeedSequence) -> None:
-        self.step, self.n = step, n
+        self.step, self.n, self._seed = step, n, seed
         # Each stratum then holds whole values of an index among 6, 8, 10, 100 and the like, which balances it exactly.
         strata = count / GROUPS / 2 if step.draw_nodes else 1
         unit = _ROUND_NUMBER if strata >= _ROUND_NUMBER else 1
         self.count = 2 * GROUPS * unit * 2 ** int(np.log2(max(strata / unit, 1)))
         self.draws = Draws(step.draw_nodes, seed, (1, self.count), GROUPS, paired=True)
         self._offset = np.zeros(step.size)
+
+    def with_at_most(self, count: float) -> "Drift":
+        return self if count >= self.count else Drift(self.step, self.n, count, self._seed)
 
     def corrected_by(self, other: "Drift", point: np.ndarray) -> "Drift":
         """With its mean moved to agree with the other's at `point`. Under additive noise it then agrees everywhere."""
@@ -51,12 +54,10 @@ class Drift:
             [self.moves(part).reshape(len(part), GROUPS, -1, part.shape[1]).mean(2) for part in parts]
         )
 
-    def derivatives(self, point: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """First and second differences along each coordinate, each of shape (groups, rows, coordinates)."""
-        means = self.means(point + np.concatenate([0 * widths[None], np.diag(widths), -np.diag(widths)]))
-        above, below = np.split(means[1:], 2)
-        first, second = (above - below) / 2, above + below - 2 * means[0]
-        return first.transpose(1, 2, 0) / widths, second.transpose(1, 2, 0) / widths**2
+    def jacobians(self, point: np.ndarray, widths: np.ndarray) -> np.ndarray:
+        """By central differences, of shape (groups, rows, coordinates)."""
+        change = self.means(point + np.diag(widths)) - self.means(point - np.diag(widths))
+        return np.asarray(change.transpose(1, 2, 0) / (2 * widths))
 
 
 @dataclass(frozen=True)

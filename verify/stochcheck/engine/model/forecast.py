@@ -1,23 +1,21 @@
-"""Build the local model for some runs, make it earn its say, and carry it far beyond the horizon."""
+"""Build the local model for some runs, and carry it far beyond the horizon."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stochcheck.engine.model import Inapplicable
+from stochcheck.engine.model import Inapplicable, trials
 from stochcheck.engine.model.centre import Centre, first_guess, settle
 from stochcheck.engine.model.coefficients import measure
-from stochcheck.engine.model.drift import GROUPS, ULP, Drift
-from stochcheck.engine.model.metric import LocalMetric, cloud, gaussian_points
+from stochcheck.engine.model.drift import GROUPS, Drift
+from stochcheck.engine.model.metric import LocalMetric
 from stochcheck.engine.model.moments import Carried, Model
 from stochcheck.engine.model.precision import FEW_DRAWS, FINAL_NODES
+from stochcheck.engine.model.trials import LINEAR, NEARLY_LINEAR, Simulate, misfit
 from stochcheck.engine.outlook import LEAST_REACH, Forecast, Projection, Timetable, milestones
 from stochcheck.engine.process import child
 from stochcheck.engine.reading.step import WatchedStep
-
-# Takes states on by some steps from step n, in the compiled kernel.
-Simulate = Callable[[np.ndarray, int, int], np.ndarray]
 
 MOST_COORDINATES = 64  # the work grows with their cube
 _FEW_COORDINATES = 16  # up to this many are carried to 10¹⁰⁰, and more to 10⁴⁰
@@ -29,15 +27,11 @@ _ROUGH_DRAWS = 2**7, 2**10  # for following the flow, of a smooth step and of on
 _MOST_PRECISE_WORK = 60_000  # operations in high precision at each node: about 0.15 s
 _LOOKBACK = 4  # octaves before the horizon at which the forecast begins
 _EARLIEST = 4  # octave
-_TRIAL_RUNS, _TRIAL_DOUBLINGS = 1024, 10
-_TRIAL_TOLERANCE = 0.3  # in a variance, which 1,024 runs give to 4.4%
-_NEARLY_LINEAR, _LINEAR = 0.05, 1e-6  # misfits, relative to the size of a move
 _START_ERROR, _ROUGH_START_ERROR = 1.3, 10.0  # for 64 runs in the model's range, and for runs that have yet to reach it
 DISCRETISATION = 0.015  # the error of holding the coefficients fixed over half an octave
 _SPOILT = 0.01  # the share by which round-off may change a reading
 _FAST = 1e4  # a mode that fades with this exponent is slaved to the noise, to four digits
 _UNDERFLOW = 1e-250
-_SETTLING_STEPS = 64  # in which a fast variable, such as momentum, is seen to calm down
 _LATE_POINTS = 2**13
 
 
@@ -55,7 +49,7 @@ class _Place:
 
     def covers(self, states: np.ndarray, octave: int) -> bool:
         deviations = self.deviations(states, octave)
-        return _misfit(self.drift, self.centre, self.model, deviations, of_mean=True) < _NEARLY_LINEAR
+        return bool(misfit(self.drift, self.centre, self.model, deviations, of_mean=True).max() < NEARLY_LINEAR)
 
 
 class Forecaster:
@@ -76,11 +70,15 @@ class Forecaster:
         if place is None or place.centre.clocks.any() or not place.covers(states, first):
             place = self._place = self._build(history, first)
         in_range, readings = place.covers(states, first), self._readings(first)
+        far = Drift(self._step, 2.0**self._octaves, _ROUGH_DRAWS[0], self._seed)
         if not in_range:
-            self._require_flowing(history[max(history)], place.centre)
+            trials.require_flowing(far, place.centre, history[max(history)])
         start = place.deviations(states, first), _START_ERROR if in_range else _ROUGH_START_ERROR, first, readings
         carried = place.model.carry(*start)
-        self._require_local(place, carried)
+        if not np.isfinite(recent := carried.recent.covariance[0]).all():
+            raise Inapplicable("the runs spread without bound")
+        if not place.linear:
+            trials.require_local(place.model, place.centre, place.drift, far, recent, self._seed)
         hastened = self._hastened(place)
         metric = LocalMetric(self._step, place.centre, 2.0**readings, self._seed)
         forecast = _projected(metric, carried, hastened.carry(*start) if hastened else carried, readings)
@@ -90,8 +88,8 @@ class Forecaster:
         """None if every mode has either become fast, or keeps its exponent for ever."""
         free, halfway = place.centre.free[~place.centre.clocks], 2.0 ** (self._octaves / 2)
         then, now = (place.model.slowest_rates(n, free) for n in (halfway, 2.0**self._octaves))
-        slow = then[then < min(_FAST, then[0] / _LINEAR)]
-        if np.all(now[: len(slow)] <= slow * (1 + _LINEAR)):
+        slow = then[then < min(_FAST, then[0] / LINEAR)]
+        if np.all(now[: len(slow)] <= slow * (1 + LINEAR)):
             return None
         return place.model.hastened(_FAST / slow[0], after=np.sqrt(halfway))
 
@@ -131,99 +129,16 @@ class Forecaster:
         centre, widths = settle(guess, history[horizon], rough, fine, finest)
         coefficients = measure(fine, finest, centre, widths, self._nodes(first), child(self._seed, 2))
         model = Model(coefficients, ~centre.clocks)
-        _require_attracting(model, centre)
-        if not coefficients.exact_mean:
-            self._require_still(fine, centre, 2.0**first)
-        self._require_confirmed(model, centre, horizon)
+        trials.require_attracting(model, centre)
+        if step.draw_nodes:
+            trials.require_a_variance(step, centre, self._seed)
+            for other in (fine.n * 2**10, 2.0**first):
+                trials.require_same_form(model, centre, fine, Drift(step, other, fine.count, child(self._seed, 1)))
+            trials.require_confirmed(model, centre, step, self._simulate, horizon)
         centre = replace(centre, point=centre.point + coefficients.shift)
         everywhere = np.geomspace(1e-3, 1e9, 13)[:, None] * centre.scale * ~centre.clocks
-        linear = _misfit(rough, centre, model, np.vstack([everywhere, -everywhere])) < _LINEAR
+        linear = bool(misfit(rough, centre, model, np.vstack([everywhere, -everywhere])).max() < LINEAR)
         return _Place(centre, Drift(step, rough.n, fine.count / GROUPS, child(self._seed, 3)), model, linear)
-
-    def _require_still(self, fine: Drift, centre: Centre, first: float) -> None:
-        """Under skewed noise, a centre that moves with n can be noticed, but not followed."""
-        for n in (first, fine.n * 2**10):
-            other = Drift(self._step, n, fine.count, child(self._seed, 1))
-            points = centre.steering_at(n) + np.vstack([0 * centre.point, centre.doubt])
-            means = other.means(points)
-            allowed = abs(means[1:] - means[0]).mean(1).max(0) + 3 * means[0].std(0) + 16 * ULP * abs(points[0])
-            if not np.all((abs(means[0].mean(0) - centre.pace) <= allowed)[~centre.clocks]):
-                raise Inapplicable("the point where the mean step vanishes moves with n")
-
-    def _require_confirmed(self, model: Model, centre: Centre, n: int) -> None:
-        """The compiled step, started at the centre, must spread as the model says. Noise with a memory does not."""
-        if not self._step.draw_nodes:
-            return
-        start = np.tile(centre.steering_at(float(n)), (_TRIAL_RUNS, 1))
-        seen = self._simulate(start, n, 2**_TRIAL_DOUBLINGS).var(0)
-        predicted = model.spread_after(n, _TRIAL_DOUBLINGS)
-        seen, predicted = (np.bincount(self._step.field_of, each * ~centre.clocks) for each in (seen, predicted))
-        rounding = np.bincount(self._step.field_of, (2**_TRIAL_DOUBLINGS * ULP * start[0]) ** 2)
-        allowed = (_TRIAL_TOLERANCE + 5 * model.coefficients.noise_error) * predicted + rounding
-        if not np.all(abs(seen - predicted) <= allowed):
-            raise Inapplicable("runs started where they settle do not spread as a linear model says")
-
-    def _require_flowing(self, states: np.ndarray, centre: Centre) -> None:
-        """Runs follow the mean flow only by small steps. Large ones can hold a cycle that the flow knows nothing of."""
-        far, moves = Drift(self._step, 2.0**self._octaves, _ROUGH_DRAWS[0], self._seed), []
-        distance = self._step.pooled(abs(states - centre.point).max(0))
-        for _ in range(_SETTLING_STEPS):
-            moves.append(far.means(states).mean(1) * centre.free)
-            states = states + moves[-1]
-        before, after = (
-            abs(np.array(half)).max((0, 1)) for half in (moves[: len(moves) // 2], moves[len(moves) // 2 :])
-        )
-        if not np.all(self._step.pooled(after) <= np.maximum(0.9 * self._step.pooled(before), _LINEAR * distance)):
-            raise Inapplicable("the runs are far from any point where they could settle, and their steps do not shrink")
-
-    def _require_local(self, place: _Place, carried: Carried) -> None:
-        """Whatever never stops fluctuating must enter the step linearly, or a rare excursion could lead anywhere."""
-        centre, recent = place.centre, carried.recent.covariance[0]
-        then, now = np.diag(recent[-2]), np.diag(recent[-1])
-        if not np.isfinite(now).all():
-            raise Inapplicable("the runs spread without bound")
-        restless = (now > 0.9 * then) & centre.free
-        if place.linear or not restless.any():
-            return
-        shaken = cloud(
-            0 * now, recent[-1] * np.outer(restless, restless), gaussian_points(MOST_COORDINATES, len(now), self._seed)
-        )
-        far = Drift(self._step, 2.0**self._octaves, _ROUGH_DRAWS[0], self._seed)
-        wide = np.geomspace(1, 1e6, len(shaken))[:, None] * shaken
-        if not (
-            _misfit(place.drift, centre, place.model, shaken) < _NEARLY_LINEAR
-            and _misfit(far, centre, place.model, wide) < _LINEAR
-        ):
-            raise Inapplicable("the noise never dies out, and the step is not linear")
-
-
-def _require_attracting(model: Model, centre: Centre) -> None:
-    """A mode that only rotates is no better known than one that repels: round-off would decide its fate."""
-    free = centre.free[~centre.clocks]
-    rates = np.linalg.eigvals(model.drift(np.array([centre.n]))[0][np.ix_(free, free)])
-    damping = -(2 * rates.real + abs(rates) ** 2)  # 1 − |1 + λ|²
-    if not np.all(damping > (_LINEAR + model.coefficients.drift_error) * abs(rates)):
-        raise Inapplicable("the point where the mean step vanishes does not attract")
-
-
-def _misfit(drift: Drift, centre: Centre, model: Model, deviations: np.ndarray, of_mean: bool = False) -> float:
-    """How far the step is from the model at these deviations, in the worst field.
-
-    It is judged in graded rows, where a slow mode is not swamped. `of_mean` ignores any effect on the noise.
-    """
-    step, point, deviations = drift.step, centre.steering_at(drift.n), deviations * centre.free
-    change, jacobian = model.change, model.graded_drift(drift.n)
-    moves = drift.moves(point + np.vstack([0 * point, deviations]))
-    rounding = (2**6 * ULP * (abs(point) + abs(deviations) + moves[0].std(0)) @ abs(change).T)[:, None]
-    moves = moves @ change.T
-    residuals, noise = moves[1:] - moves[0] - (deviations @ jacobian.T)[:, None], moves[0].std(0)
-    if of_mean:
-        scatter = residuals.std(1, keepdims=True) + step.jumps * noise / np.sqrt(drift.count)
-        rounding = rounding + 4 * scatter / np.sqrt(drift.count)
-        residuals, noise = residuals.mean(1, keepdims=True), 0 * noise
-    excess = step.pooled(np.maximum(abs(residuals) - rounding, 0).mean(1))
-    size = step.pooled(abs(deviations) @ abs(jacobian).T + noise)
-    return float(np.max(excess / size, where=(excess != 0) & ~centre.clocks, initial=0))
 
 
 def _projected(metric: LocalMetric, carried: Carried, hastened: Carried, readings: np.ndarray) -> Forecast:

@@ -17,6 +17,7 @@ _ELSEWHERE, _NEAR_A_READING, _BEFORE_A_READING = (1, 1), (2, 2, 2, 2), (3, 3, 3,
 _SMALL = 1e-7  # up to this size, a power of I + A is its first-order term
 _SPENT = 1e-14  # and under this one, it is 0
 _SURE = 4.0  # standard errors by which the slow and the fast variant differ from the best one
+_PULLS = np.array([[1], [1.03], [0.97], [1]])  # second differences are less sure than first ones
 _SAME_POWER = 1e-7
 _ROUND_OFF = 1e-13  # of a variance
 
@@ -133,9 +134,8 @@ class Model:
         )
         gathered = gathered * np.array([1, 1 + louder, 1 / (1 + louder), 1])[:, None, None]
         forces = coefficients.at(coefficients.force, middles)[:, self._kept]
-        # Cross terms of the second derivative are left out, so its pull is known only to within a factor.
-        curvatures = self.into @ coefficients.at(coefficients.curvature, middles)
-        pulls = np.array([1, 2, 1 / 2, 1])[:, None]
+        curvature, curvature_scales = coefficients.curvature, coefficients.at(coefficients.curvature_scale, middles)
+        halfway = span(drifts, noises, np.maximum(doublings - 1, 0)) if curvature.rows.any() else None
 
         sizes = np.array([1, start_error, 1 / start_error, 1])
         deviations = deviations @ self.into.T
@@ -147,11 +147,14 @@ class Model:
             power = identity + changes[jump]
             if np.frexp(starts[jump])[0] in (0.5, 0.75):
                 covariances[2] = 0
+            force = forces[jump]
+            if halfway:
+                half = identity + halfway[0][jump]
+                midway = self.back @ (half @ covariances[1] @ half.T + halfway[1][jump]) @ self.back.T
+                force = force + _PULLS * curvature.pull(midway) * curvature_scales[jump] @ self.into.T
             covariances = power @ covariances @ power.swapaxes(1, 2)
             covariances[1:] += gathered[jump]
             covariances[:, 3] *= 1 + _ROUND_OFF * identity
-            variances = np.einsum("ij,vjk,ik->vi", self.back, covariances[1], self.back)
-            force = forces[jump] + pulls * variances @ curvatures[jump].T
             mean = (power @ mean[..., None])[..., 0]
             mean[1] += (totals[jump] @ force[..., None])[..., 0]
             if np.frexp(end)[0] == 0.5 and round(np.log2(end)) in readings:

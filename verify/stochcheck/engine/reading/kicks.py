@@ -1,5 +1,6 @@
-"""What rare draws do. One draw at a time is set far out in its tail, which finds rare branches and heavy tails."""
+"""What rare draws do. A draw or two at a time are set far out, which finds rare branches and heavy tails."""
 
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from stochcheck.engine.reading.step import WatchedStep
 CHANCES = 2.0 ** -np.array([*range(3, 28), *range(28, 101, 8)])  # finely down to what a budget could sample
 STATES = 8
 _MOST_DRAWS_TRIED = 12  # of a step's draws, the first few are set to extremes; an unrolled loop only repeats them
+_MOST_DRAWS_PAIRED = 3  # a branch may need two of these to be rare at once
 _WORK = 2_000_000  # numbers to compute at each step that is read: about 10 ms
 _ORDINARY_DRAWS = 2**8, 2**16
 
@@ -46,9 +48,7 @@ def largest_moves(
     ranks = (CHANCES * len(ordinary)).astype(int)
     up, down = ordinary[-1 - ranks], -ordinary[ranks]
     try:
-        # Any one element of an array of draws may be the rare one.
-        size = max(node.size for node in step.draw_nodes[:_MOST_DRAWS_TRIED])
-        extreme = extreme_moves(step, states, n, seed, -np.log(CHANCES / size), follow)
+        extreme = extreme_moves(step, states, n, seed, _depths(step), follow)
         up, down = (np.fmax(old, np.fmax.reduce(new, (0, 1))) for old, new in ((up, extreme), (down, -extreme)))
     except TooLong:  # the draw sets the length of a loop
         pass
@@ -57,30 +57,53 @@ def largest_moves(
 
 
 def tail_draws(step: WatchedStep, points: int, seed: np.random.SeedSequence, depths: np.ndarray) -> DrawSource:
-    """Column 0 has ordinary draws. Each further column differs from it in one number: a tail, at a depth."""
+    """Column 0 has ordinary draws. Each further column has a tail of one number at a depth, or of two at half of it."""
     ordinary, tried = Draws(step.draw_nodes, seed, (points, 1)), step.draw_nodes[:_MOST_DRAWS_TRIED]
-    columns = 1 + 2 * len(tried) * len(depths)
+    tails: list[dict[Node, int]] = [{node: end} for node in tried for end in (0, 1)]
+    for pair in combinations(tried[:_MOST_DRAWS_PAIRED], 2):
+        tails += [dict(zip(pair, ends, strict=True)) for ends in product((0, 1), repeat=2)]
 
     def draw(node: Node, rounds: Rounds) -> np.ndarray:
         if node not in tried or any(rounds) or not node.size:
             return ordinary(node, rounds)
-        drawn = np.repeat(ordinary(node, rounds).reshape(points, 1, -1), columns, 1)
-        first = 1 + 2 * tried.index(node) * len(depths)
+        drawn = np.repeat(ordinary(node, rounds).reshape(points, 1, -1), 1 + len(tails) * len(depths), 1)
         elements = np.arange(points) * max(node.size // points, 1) % node.size  # another for each state
-        drawn[np.arange(points), first : first + 2 * len(depths), elements] = _both_ends(node, depths)
-        return drawn.reshape(points, columns, *node.shape)
+        for number, tail in enumerate(tails):
+            if node in tail:
+                columns = slice(1 + number * len(depths), 1 + (number + 1) * len(depths))
+                drawn[np.arange(points), columns, elements] = _both_ends(node, depths / len(tail))[tail[node]]
+        return drawn.reshape(points, -1, *node.shape)
 
     return draw
+
+
+def compounding(step: WatchedStep, states: np.ndarray, n: Any, seed: np.random.SeedSequence) -> np.ndarray:
+    """For each of the `CHANCES`: how many times further the watched value moves if the same rare draw comes twice."""
+    draws, moves, states = tail_draws(step, len(states), seed, _depths(step)), [], states[:, None]
+    for number in range(2):
+        try:
+            states = step.after(states, n + number, draws)
+        except TooLong:  # the draw sets the length of a loop
+            return 0 * CHANCES
+        values = step.value(states, n + number)
+        sizes = abs(_largest(values[:, 1:] - values[:, :1])).reshape(len(states), -1, len(CHANCES))
+        moves.append(np.fmax.reduce(sizes, (0, 1), initial=0))
+    return np.where(moves[0] > 0, moves[1] / moves[0], 0)
+
+
+def _depths(step: WatchedStep) -> np.ndarray:
+    """Any one element of an array of draws may be the rare one."""
+    return np.asarray(-np.log(CHANCES / max(node.size for node in step.draw_nodes[:_MOST_DRAWS_TRIED])))
 
 
 def _both_ends(node: Node, depths: np.ndarray) -> np.ndarray:
     if node.detail == "normal":
         low = special.ndtri_exp(-depths)
-        return np.concatenate([low, -low])
+        return np.stack([low, -low])
     # Past the range of a float, depths are squeezed into what is left of it, and so keep their order.
     deepest = -np.log(np.finfo(float).tiny)
     low = np.exp(-np.where(depths < deepest / 2, depths, deepest * np.log(depths) / np.log(depths.max())))
-    return np.concatenate([low, np.minimum(1 - low, LARGEST_UNIFORM)])
+    return np.stack([low, np.minimum(1 - low, LARGEST_UNIFORM)])
 
 
 def _following(

@@ -9,14 +9,15 @@ import numpy as np
 
 from stochcheck.engine.ensemble import Compiled, Ensemble
 from stochcheck.engine.interpreter import TooLong
-from stochcheck.engine.model import Inapplicable
+from stochcheck.engine.model import Inapplicable, StillChanging
 from stochcheck.engine.model.forecast import Forecaster
-from stochcheck.engine.outlook import FarNoise, Forecast, Kicks, Outlook, RoundOff, Timetable, Watch
+from stochcheck.engine.outlook import FarNoise, Kicks, Outlook, RoundOff, Timetable, Watch
 from stochcheck.engine.process import child
 from stochcheck.engine.reading.far_noise import read_far_noise
-from stochcheck.engine.reading.kicks import CHANCES, STATES, largest_moves, tail_draws
+from stochcheck.engine.reading.kicks import CHANCES, STATES, compounding, largest_moves, tail_draws
 from stochcheck.engine.reading.margins import read_margins
 from stochcheck.engine.reading.round_off import round_off
+from stochcheck.engine.reading.shadows import Shadows
 from stochcheck.engine.reading.step import WATCHED, WatchedStep
 from stochcheck.engine.reading.timetable import read_timetable
 from stochcheck.engine.workers import Workers
@@ -27,12 +28,12 @@ History = Mapping[int, Mapping[str, np.ndarray]]  # some runs' fields at step 0,
 _MOST_WORK = 300_000  # numbers in one step of one run; the interpreter holds them all, for hundreds of runs
 _ROUND_OFF_WORK = 200_000  # at each step that is read
 _MARGIN_OCTAVES = 4
-_NOISE_OCTAVES = 8
 _FEWEST_RUNS = 16  # that must be left after those that diverged or left the event
 _EARLY_STEPS = 0, 2, 16
 _OVERFLOW_DEPTH = np.log(2.0**24)  # a kick of this chance lies within what a large experiment would meet
 _OVERFLOW_STEPS = 256
 _RELEASE_READINGS = 8
+_RELEASE_HORIZONS = 4  # a strong push can take longer to undo than the start took to forget
 _MOST_RELEASE_STEPS = 2**20
 
 
@@ -43,7 +44,7 @@ class Reader:
         self.step, self._watch, self._seed, self._workers = WatchedStep(compiled), watch, seed, workers
         self.simulated = 0
         self._round_offs: dict[int, np.ndarray] = {}
-        self._kicks: dict[int, tuple[np.ndarray, np.ndarray, float]] = {}
+        self._kicks: dict[int, tuple[np.ndarray, np.ndarray, float, np.ndarray]] = {}
 
     @cached_property
     def timetable(self) -> Timetable:
@@ -54,11 +55,15 @@ class Reader:
     def _forecaster(self) -> Forecaster:
         return Forecaster(self.step, self.timetable, self._continued, child(self._seed, 3))
 
+    @cached_property
+    def _shadows(self) -> Shadows:
+        return Shadows(self.step, self._placed, child(self._seed, 7))
+
     def outlook(self, history: History, runs: int) -> Outlook:
         outlook = Outlook(timetable=self.timetable, no_forecast="the step is too large to read")
         with np.errstate(all="ignore"), suppress(TooLong, StepError):
             states = {n: self.step.flattened(fields, runs) for n, fields in history.items()}
-            outlook = replace(outlook, round_off=self.round_off(states))
+            outlook = replace(outlook, round_off=self._shadows.with_history(self.round_off(states), states))
             states = self._counted(states)
             if not states:
                 return replace(outlook, no_forecast="few of the runs are left")
@@ -103,9 +108,10 @@ class Reader:
         """At every second octave, and at the horizon."""
         steps = [n for n in states if n.bit_length() % 2 or n in (0, max(states))]
         for n in set(steps) - self._kicks.keys():
-            self._kicks[n] = largest_moves(self.step, states[n][:STATES], n + 1, child(self._seed, 1))
-        up, down, typical = map(np.array, zip(*(self._kicks[n] for n in steps), strict=True))
-        return Kicks(np.array(steps) + 1, CHANCES, up, down, typical)
+            where = self.step, states[n][:STATES], n + 1, child(self._seed, 1)
+            self._kicks[n] = *largest_moves(*where), compounding(*where)
+        readings = map(np.array, zip(*(self._kicks[n] for n in steps), strict=True))
+        return Kicks(np.array(steps) + 1, CHANCES, *readings)
 
     def _can_overflow(self, states: Mapping[int, np.ndarray]) -> bool:
         """Steps are largest at first, and there a kick can throw a run to where they overshoot ever further."""
@@ -121,28 +127,24 @@ class Reader:
     def _beyond_the_horizon(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
         late = dict(list(states.items())[-_MARGIN_OCTAVES - 1 :])
         outlook = replace(outlook, margins=read_margins(self.step, late, child(self._seed, 2)))
-        forecast, why_not = self._forecast(states)
-        outlook = replace(outlook, forecast=forecast, no_forecast=why_not)
+        outlook = self._with_forecast(outlook, states) if self._watch.modelled else replace(outlook, no_forecast="")
         return (
             replace(outlook, far_noise=self._far_noise(states)) if self.step.draw_nodes and self.step.size else outlook
         )
 
-    def _forecast(self, states: Mapping[int, np.ndarray]) -> tuple[Forecast | None, str]:
-        if not self._watch.modelled:
-            return None, ""
+    def _with_forecast(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
         try:
-            return self._forecaster.forecast(states), ""
+            return replace(outlook, forecast=self._forecaster.forecast(states), no_forecast="")
         except Inapplicable as reason:
-            return None, str(reason)
+            return replace(outlook, no_forecast=str(reason), still_changing=isinstance(reason, StillChanging))
         except TooLong:
-            return None, "the step's loops grow with n"
+            return replace(outlook, no_forecast="the step's loops grow with n")
         except (np.linalg.LinAlgError, StepError):
-            return None, "the step is not defined all round the runs"
+            return replace(outlook, no_forecast="the step is not defined all round the runs")
 
     def _far_noise(self, states: Mapping[int, np.ndarray]) -> FarNoise:
         horizon = max(states)
-        early = states[min(n for n in states if n >= horizon >> _NOISE_OCTAVES)]
-        steps = min(horizon, _MOST_RELEASE_STEPS)
+        steps = min(_RELEASE_HORIZONS * horizon, _MOST_RELEASE_STEPS)
 
         def release(start: np.ndarray) -> np.ndarray:
             stops = horizon + np.unique(np.linspace(steps // 2, steps, _RELEASE_READINGS).astype(int))
@@ -150,7 +152,7 @@ class Reader:
             return np.asarray(values.reshape(len(stops), len(start), -1).mean(2))
 
         released: Callable[[np.ndarray], np.ndarray] | None = release if self._watch.of_mean else None
-        return read_far_noise(self.step, early, states[horizon], self.timetable, child(self._seed, 4), released)
+        return read_far_noise(self.step, states, self.timetable, child(self._seed, 4), released)
 
     def _placed(self, states: np.ndarray, n: int, steps: int) -> Ensemble:
         """Runs at these states after step n, which will take `steps` more. Run k always gets the same draws."""

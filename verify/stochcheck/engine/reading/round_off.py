@@ -11,10 +11,10 @@ from stochcheck.engine.reading.step import WatchedStep
 
 _ULP = 2.0**-52
 _ULPS_IN_A_STEP = 256  # generous for one step's operations, and still under 10⁻¹³
-_FRESH = _ULPS_IN_A_STEP * _ULP
+FRESH = _ULPS_IN_A_STEP * _ULP
 _MOST_ULPS = 2**24  # a state that stalls later than this was hardly converging
 _TRIALS = 4
-_LARGER = 256.0
+LARGER = 256.0
 
 
 def round_off(step: WatchedStep, states: np.ndarray, n: int, seed: np.random.SeedSequence) -> np.ndarray:
@@ -26,7 +26,7 @@ def round_off(step: WatchedStep, states: np.ndarray, n: int, seed: np.random.See
     states = np.repeat(states[:, None], _TRIALS, 1)
     draws = Draws(step.draw_nodes, seed, (len(states), 1))
     exact = step.after(states, n, draws)
-    stalled = (abs(exact - states) <= _FRESH * abs(states)) | (not step.draw_nodes)
+    stalled = (abs(exact - states) <= FRESH * abs(states)) | (not step.draw_nodes)
     accumulated = np.where(stalled, np.clip(n, _ULPS_IN_A_STEP, _MOST_ULPS) / _ULPS_IN_A_STEP, 1)
     error = accumulated * _response(lambda size: step.after(states, n, draws, nudging(seed, size)) - exact)
     value = step.value(exact, n)
@@ -35,9 +35,12 @@ def round_off(step: WatchedStep, states: np.ndarray, n: int, seed: np.random.See
 
 
 def _response(change: Callable[[float], np.ndarray]) -> np.ndarray:
-    """The change under a nudge, if it grows with the nudge. One that does not comes of a tie that was broken."""
-    small, large = change(1), change(_LARGER)
-    return np.where(abs(large) > np.sqrt(_LARGER) * abs(small), small, 0)
+    return in_proportion(change(1), change(LARGER))
+
+
+def in_proportion(small: np.ndarray, large: np.ndarray) -> np.ndarray:
+    """The change under a nudge, if it grows with the nudge. One that does not comes of chaos, or of a broken tie."""
+    return np.where(abs(large) > np.sqrt(LARGER) * abs(small), small, 0)
 
 
 def nudging(seed: np.random.SeedSequence, size: float = 1.0) -> Disturbance:
@@ -47,6 +50,6 @@ def nudging(seed: np.random.SeedSequence, size: float = 1.0) -> Disturbance:
     def nudged(node: Node, value: np.ndarray) -> np.ndarray:
         if node.kind is not Kind.FLOAT or not node.per_run or node.op not in ("read", "map", "reduce"):
             return value
-        return np.asarray(value * (1 + size * _FRESH * rng.standard_normal(value.shape)))
+        return np.asarray(value * (1 + size * FRESH * rng.standard_normal(value.shape)))
 
     return nudged

@@ -52,6 +52,12 @@ def timetable_settled(samples: Samples) -> Health:
     )
 
 
+def same_form(outlook: Outlook) -> Health:
+    """A noise or a bias that is slowly changing shifts an exponent long after any horizon."""
+    detail = outlook.no_forecast if outlook.still_changing else "no change was seen"
+    return Health(name="form", passed=not outlook.still_changing, detail=detail, remedy="State a bound up to a step.")
+
+
 def no_threshold_ahead(outlook: Outlook) -> Health:
     """A clip, kink or threshold that the runs are moving towards is a regime still to come."""
     margins = outlook.margins

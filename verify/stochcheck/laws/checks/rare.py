@@ -16,6 +16,7 @@ MOST_UNSAMPLED = 0.25  # of a mean whose trend is judged. A larger share could i
 _SAFETY = 4.0  # the memory is only estimated, and neighbouring chances add up
 _ORDINARY = 8.0  # typical moves, or 5.4 Gaussian standard deviations. The standard error covers moves up to this
 _MET = 0.1  # the expected count of a kick, over all steps and runs, from which it may have occurred
+_BEYOND_ADDING = 32  # two kicks that add up move a metric of degree 5 this many times as far as one
 _FINITE_MEAN = 0.8  # the share of q·M that may be left when q falls by 2⁸; a tail index of 1.04 leaves this much
 
 
@@ -28,7 +29,11 @@ def unsampled(kicks: Kicks | None, n: np.ndarray, values: np.ndarray, alpha: flo
         for moves in (kicks.down, kicks.up)
     )
     remembered = memory(kicks, n, values)
-    return np.array([missed(moves, kicks.chances, remembered, runs or values.shape[1], alpha) for moves in sides])
+    bounds = np.array([missed(moves, kicks.chances, remembered, runs or values.shape[1], alpha) for moves in sides])
+    # A kick that multiplies the value by g multiplies its mean by 1 + qg at each step, with no run the wiser.
+    growth = kicks.compounding[_around(kicks, n)].min(0)
+    multiplies = np.any((growth > _BEYOND_ADDING) & (growth * kicks.chances * remembered[:, None] >= 1), 1)
+    return np.where(multiplies & (bounds > 0) & (n > 1), np.inf, bounds)
 
 
 def memory(kicks: Kicks | None, n: np.ndarray, values: np.ndarray) -> np.ndarray:

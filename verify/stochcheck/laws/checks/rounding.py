@@ -36,3 +36,14 @@ def above_floor(outlook: Outlook, n: np.ndarray, level: np.ndarray) -> tuple[int
     clear = int(np.max(np.flatnonzero(size > floor), initial=-1)) + 1
     detail = "the metric falls to round-off, and the window ends there"
     return clear, Health(name="floating-point floor", passed=True, detail=detail)
+
+
+def truly_at_rest(outlook: Outlook) -> Health:
+    """Floating point can land exactly on a point that repels, where exact arithmetic would never stay."""
+    repels = bool(outlook.round_off and outlook.round_off.repels)
+    return Health(
+        name="stability",
+        passed=not repels,
+        detail="a rounding error would grow, so the runs may rest there by luck" if repels else "rounding errors fade",
+        remedy="Add a little noise, or state the claim up to a step.",
+    )
