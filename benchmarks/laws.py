@@ -1,4 +1,4 @@
-"""What each law and each adapter costs, beside the bare simulation.
+"""What a verdict of each law costs, and a step of each adapter.
 
 python benchmarks/laws.py
 """
@@ -15,7 +15,7 @@ from scipy import stats
 
 import stochcheck as sc
 
-RUNS, STEPS = 4096, 2**14
+STEPS = 2**14
 
 
 def best_of_three(work: Callable[[int], Any]) -> float:
@@ -27,11 +27,15 @@ def best_of_three(work: Callable[[int], Any]) -> float:
     return min(seconds[1:])
 
 
-def one_look(law: sc.Law, runs: int, steps: int, seed: int) -> None:
-    """Tracing, sampling, health checks and the verdict."""
-    samplers = [each.source.sampler(each, np.random.SeedSequence(seed), None) for each in law.recordings]
-    with np.errstate(all="ignore"):
-        law.judge([sampler.sample(runs, steps) for sampler in samplers], 0.005)
+def verdict(law: sc.Law, seed: int) -> None:
+    """Tracing, reading the step, every look and the decision."""
+    if sc.check(law, seed=seed).verdict != "supported":
+        raise SystemExit("a true statement was not supported")
+
+
+def sample(law: sc.Law, runs: int, steps: int, seed: int) -> None:
+    (recording,) = law.recordings
+    recording.source.sampler(recording, np.random.SeedSequence(seed), None).sample(runs, steps)
 
 
 def square(s: Any) -> Any:
@@ -63,17 +67,12 @@ def laws(process: sc.Process) -> dict[str, sc.Law]:
 
 
 def main() -> None:
-    columns = {}
-    for d in (1, 10, 100):
-        process, runs = sgd(d), RUNS * 10 // max(d, 10)
-        bare = best_of_three(lambda seed, p=process, runs=runs: sc.simulate(p, steps=STEPS, runs=runs, seed=seed))
-        columns[d] = {
-            name: best_of_three(partial(one_look, law, runs, STEPS)) / bare / len(law.recordings)
-            for name, law in laws(process).items()
-        }
+    columns = {
+        d: {name: best_of_three(partial(verdict, law)) for name, law in laws(sgd(d)).items()} for d in (1, 10, 100)
+    }
     print("| Law | d = 1 | d = 10 | d = 100 |\n|---|--:|--:|--:|")
     for name in columns[1]:
-        print(f"| {name} |", " | ".join(f"{column[name]:.2f}" for column in columns.values()), "|")
+        print(f"| {name} |", " | ".join(f"{column[name]:.1f}" for column in columns.values()), "|")
 
     print("\n| Adapter | µs a step, 256 runs | 4,096 runs |\n|---|--:|--:|")
     adapters = {
@@ -85,7 +84,7 @@ def main() -> None:
         law = sc.mean(driven, square).at(1000).at_most(1)
         print(
             f"| {name} |",
-            " | ".join(f"{1e3 * best_of_three(partial(one_look, law, r, 1000)):.0f}" for r in (256, 4096)),
+            " | ".join(f"{1e3 * best_of_three(partial(sample, law, r, 1000)):.0f}" for r in (256, 4096)),
             "|",
         )
 

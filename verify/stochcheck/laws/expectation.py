@@ -152,6 +152,9 @@ class LongRunMean(Quantity):
         margins = _unsampled(kept, kept["value"][-1], alpha, len(samples) * stretches) + np.maximum([-drift, drift], 0)
         evidence = evidence.checked(*begun).but(figures=[figure])
         found = _of_runs(kept, n, np.vstack([octaves[:-1], late]), margins, evidence, alpha)
+        if drift:  # then the outliers are the first runs to arrive, and their tail is not the long run's
+            later = [each.but(remedy="Use a longer horizon.", wants="steps") for each in found.evidence.health]
+            found = replace(found, evidence=found.evidence.but(health=later))
         return replace(found, wants="steps" if drift or samples[0].deterministic else "runs")
 
 

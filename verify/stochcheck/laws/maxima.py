@@ -14,6 +14,7 @@ from stochcheck.stats.curves import Curve, Statistic
 from stochcheck.stats.trends import Trend, bending
 from stochcheck.verdict import Figure, Health, Series
 
+STRAGGLERS = "stragglers"
 _OCTAVES = 8
 BULK, FRINGE = 0.9, 0.99  # the quantiles of the runs that are followed
 _TESTS = 4  # that share a look's error rate: growth, and levelling off in each quantile, and decay
@@ -81,7 +82,7 @@ def measure_maxima(samples: Samples, alpha: float) -> tuple[Maxima, Figure]:
 
 def _stragglers(late: np.ndarray, what: str) -> Health:
     return Health(
-        name="stragglers",
+        name=STRAGGLERS,
         passed=not late.any(),
         detail=f"{late.sum():,} of {len(late):,} runs {what}",
         remedy="Use a longer horizon, or state the claim as a probability.",

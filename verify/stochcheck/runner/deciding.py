@@ -15,6 +15,7 @@ import numpy as np
 
 from stochcheck.definition import assumed
 from stochcheck.laws.law import Law
+from stochcheck.laws.maxima import STRAGGLERS
 from stochcheck.laws.observable import healthy
 from stochcheck.runner.budget import MOST_NUMBERS, Budget, Look
 from stochcheck.runner.looks import Looks, SamplerFor
@@ -88,7 +89,7 @@ class _Inquiry:
             return evidence
         # If the horizon that a check asked for leaves too few runs to say anything, that check is the cause.
         cause = blocked if blocked and evidence.wants == "runs" and healthy(evidence) else evidence
-        return (self._reaches_past(look) and self._by_the_long_look()) or cause
+        return (self._reaches_past(look) and self._by_the_long_look(cause)) or cause
 
     def _second_looks(self, evidence: Evidence, look: Look) -> Evidence:
         at_rest = self._looks.at_rest
@@ -131,14 +132,20 @@ class _Inquiry:
             self._looks.trusts_model = False
         doubt = f"{evidence.reason}; but a long look at {seen} casts doubt on that: {later.reason}"
         remedy = later.remedy or "Use a longer horizon."
-        return self._by_the_long_look() or evidence.inconclusive(doubt, remedy, "steps").but(figures=later.figures)
+        doubted = evidence.inconclusive(doubt, remedy, "steps").but(figures=later.figures)
+        return self._by_the_long_look(evidence) or doubted
 
-    def _by_the_long_look(self) -> Evidence | None:
-        """Its own verdict, if it has one at the real error rate. So few runs cannot support a mean unaided."""
+    def _by_the_long_look(self, earlier: Evidence) -> Evidence | None:
+        """Its own verdict, if it has one at the real error rate.
+
+        So few runs cannot support a mean unaided, nor overrule what only many runs could see.
+        """
+        self._looks.trusts_model &= not self._looks.model_failed
         evidence = self._looks.take(self._long_look, self._long_alpha, self._long_budget)
         if evidence.verdict == Verdict.REFUTED:
             evidence = self._confirmed(evidence, self._long_look)
         too_narrow = self._looks.law.schedule.wide and not (self._looks.deterministic or evidence.extrapolated)
+        too_narrow |= any(each.name == STRAGGLERS and not each.passed for each in earlier.health)
         supported = evidence.verdict == Verdict.SUPPORTED and not (evidence.wants or too_narrow)
         return evidence if supported or evidence.verdict == Verdict.REFUTED else None
 

@@ -29,6 +29,7 @@ class Looks:
         self.parts = [Part(recording, sampler_for(recording)) for recording in law.recordings]
         self.deterministic = all(part.sampler.deterministic for part in self.parts)
         self.trusts_model = True
+        self.model_failed = False  # in the latest look
         self._fresh_looks = 0
         self.at_rest = False  # as of the latest look, for good
         self.run_counts = (1,) if self.deterministic else schedule.runs
@@ -76,7 +77,8 @@ class Looks:
 
     def _judged(self, samples: Sequence[Samples], look: Look, alpha: float, budget: Budget) -> Evidence:
         evidence, watched = self._with_outlooks(samples, look, alpha, budget, self.trusts_model)
-        if any(each.outlook.forecast for each in watched) and not evidence.extrapolated:
+        self.model_failed = any(each.outlook.forecast for each in watched) and not evidence.extrapolated
+        if self.model_failed:
             # The law has set the model aside, and may need twins in its place.
             evidence, watched = self._with_outlooks(samples, look, alpha, budget, with_model=False)
         timetables = [each.outlook.timetable for each in watched if each.outlook.timetable]

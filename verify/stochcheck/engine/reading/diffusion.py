@@ -26,7 +26,7 @@ def read_diffusion(
     centre, draws = now.mean(0), Draws(step.draw_nodes, seed, (len(now), 2), paired=True)
     moves = step.after(now[:, None], horizon + 1, draws)[:, 0] - now
     correlation = np.mean((then - then.mean(0)) * (now - centre), 0) / (then.std(0) * now.std(0))
-    slow = (moves.std(0) < _SLOW * now.std(0)) & (abs(correlation) < _RENEWED)
+    slow = (moves.std(0) > 0) & (moves.std(0) < _SLOW * now.std(0)) & (abs(correlation) < _RENEWED)
     if not slow.any():
         return Diffusion(of_the_state=False, of_the_value=False, keeps_pace=False)
 

@@ -40,7 +40,8 @@ def memory(kicks: Kicks | None, n: np.ndarray, values: np.ndarray) -> np.ndarray
     """The steps for which a move is remembered: as many as a random walk needs to spread as far as the runs have."""
     typical = kicks.typical[_around(kicks, n)].min(0) if kicks else np.zeros(len(n))
     spread = values.reshape(*values.shape[:2], -1).std(1).max(1)
-    return np.where(typical > 0, np.clip((spread / typical) ** 2, 1, n), n)
+    moves = np.divide(spread, typical, out=np.full(len(n), np.inf), where=typical > 0)
+    return np.asarray(np.clip(moves**2, 1, n))
 
 
 def _around(kicks: Kicks, n: np.ndarray) -> np.ndarray:
