@@ -130,6 +130,10 @@ class Evidence(Record, kw_only=True):
     def refuted(self, reason: str, *unless: Health) -> Evidence:
         return self._settled(Verdict.REFUTED, reason, unless)
 
+    def unless(self, *checks: Health) -> Evidence:
+        """The same, with checks that only support must pass."""
+        return self.supported(self.reason, *checks) if self.verdict == Verdict.SUPPORTED else self
+
     def inconclusive(self, reason: str, remedy: str, wants: Want | None = None) -> Evidence:
         return self.but(verdict=Verdict.INCONCLUSIVE, reason=reason, remedy=remedy, wants=wants)
 

@@ -13,7 +13,7 @@ from stochcheck.engine.ensemble import Compiled, Ensemble
 from stochcheck.engine.interpreter import TooLong
 from stochcheck.engine.probes import At, Metric, Probed, ReadOnly, measure
 from stochcheck.engine.process import Process, child
-from stochcheck.engine.reading.kicks import CHANCES, largest_moves
+from stochcheck.engine.reading.kicks import CHANCES, extreme_moves, largest_moves
 from stochcheck.engine.reading.round_off import round_off
 from stochcheck.engine.reading.step import WATCHED, WatchedStep
 from stochcheck.engine.sampling import Recording, Samples
@@ -21,6 +21,8 @@ from stochcheck.engine.workers import Workers
 
 FINALISTS = 8
 _COPIES = 256  # of each finalist: their averages are its independent samples
+_STATES_KICKED, _KICKING_WORK = 128, 1e7
+_RARE = 2.0 ** -np.arange(12, 41, 4)  # chances that the screening does not meet
 _FIRST_DRAWS = 32  # mirrored pairs
 
 
@@ -103,7 +105,7 @@ class _Search:
         """The worst states; and what is known of the search and of those states before they are measured."""
         states = dict(self._process.random_starts(self._seed, range(runs)))
         count, draws, stage = runs if states else 1, _FIRST_DRAWS, 1
-        screened = np.zeros(count)
+        screened, riskiest = np.zeros(count), self._riskiest(states) if count > FINALISTS else {}
         while count > FINALISTS:
             found = self._measure(states, count, draws, stage)
             scale = np.minimum(
@@ -114,11 +116,28 @@ class _Search:
             count, draws, stage = max(count // 4, FINALISTS), draws * 4, stage + 1
             worst = np.argsort(-excess, kind="stable")[:count]
             states = {name: values[worst] for name, values in states.items()}
+        for name, value in riskiest.items():
+            states[name][-1] = value
         return states, {"screened": screened, **self._read(states, count)}
+
+    @cached_property
+    def _step(self) -> WatchedStep:
+        return WatchedStep(Compiled(Probed(self._process, {WATCHED: At(self._frozen.value)})))
+
+    def _riskiest(self, states: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The state at which draws too rare for the screening could add most, if there is one."""
+        rows = self._step.flattened({name: each[:_STATES_KICKED] for name, each in states.items()}, _STATES_KICKED)
+        with suppress(TooLong):
+            if self._step.draw_nodes and rows.size * self._step.work <= _KICKING_WORK:
+                moves = extreme_moves(self._step, rows, self._frozen.n, self._seed, -np.log(_RARE), follow=False)
+                added = np.fmax.reduce(moves * _RARE, (1, 2), initial=0)
+                size = abs(self._step.value(rows[:, None], self._frozen.n)).max((1, 2)) + np.finfo(float).tiny
+                return {name: each[np.argmax(added / size)] for name, each in states.items()}
+        return {}
 
     def _read(self, states: dict[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
         """At each state: the value's round-off, and its moves under rare draws."""
-        step, n = WatchedStep(Compiled(Probed(self._process, {WATCHED: At(self._frozen.value)}))), self._frozen.n
+        step, n = self._step, self._frozen.n
         rows, seed = step.flattened(states, count), child(self._seed, 8)
         read = {
             "round_off": np.zeros(count),

@@ -119,6 +119,7 @@ class Forecast:
     from_noise: Projection  # all the rest
     recent: Projection  # what the latest half-octave's noise alone adds
     error: np.ndarray  # in the whole's mean, beyond what the variants show; of shape (readings, entries)
+    beyond_two_moments: np.ndarray  # the part of that mean which holds only for a Gaussian
     late: np.ndarray  # a sample of the first entry at the three `milestones`
     unseen_floor: float  # a bias that leaves less than this could not be told from none
     in_range: bool  # the runs were already where the model holds, so it must predict their curve
@@ -159,8 +160,12 @@ class Outlook:
     round_off: RoundOff | None = None
     kicks: Kicks | None = None
     can_overflow: bool = False  # one rare draw in an early step sends a run to infinity
+    hidden_growth: float = -np.inf  # the logarithm of the mean's growth in a step, if rare streaks carry it
     timetable: Timetable | None = None
     margins: np.ndarray | None = None  # of the step's comparisons over the last octaves: (readings, runs, count)
+    event_margins: np.ndarray | None = None  # the same, of the watched value's own comparisons
+    drifts: bool = False  # the state moves one way, slowly, at an undiminished pace
+    wanders: bool = False  # the watched value is a slow random walk, whose variance has no bound
     far_noise: FarNoise | None = None
     forecast: Forecast | None = None
     no_forecast: str = ""  # why the local model stepped aside

@@ -115,6 +115,9 @@ class Bound(Law):
     def _tails(self, samples: Samples, values: np.ndarray, standing: Standing) -> list[Health]:
         unbounded = np.any(standing.most == np.inf) or (samples.outlook.can_overflow and self._relation != "at least")
         checks = [rare.has_a_mean(samples.outlook)] if unbounded else []
+        if self._relation != "at least" and len(standing.n) > 1:
+            allowed = np.diff(np.log(abs(standing.bound[-2:]))) / np.diff(standing.n[-2:])
+            checks.append(rare.stable_in_mean_square(samples, float(np.nan_to_num(allowed[0], posinf=0, neginf=0))))
         if standing.end < min(len(standing.n), _FEWEST_CHECKPOINTS):
             detail = f"a few runs carry the mean from step {standing.n[standing.end]:,}"
             wants: Want | None = "runs" if values.shape[1] < sample.MANY_ALIKE else None
@@ -171,6 +174,7 @@ class Bound(Law):
             if far.holds and future.kicks_die_out(samples.outlook, 1 + far.claimed_exponent).passed:
                 return modelled, []
         checks = [*future.nothing_ahead(samples), future.nowhere_else(samples.outlook)]
+        checks += [future.not_wandering(samples.outlook)] if standing.bound[-1] <= standing.bound[-2] else []
         checks += [self._not_closing_in(samples)] if standing.end == len(standing.n) else []
         return forecasts.simulated_only(evidence, samples), checks
 

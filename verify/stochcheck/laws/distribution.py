@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from stochcheck.engine.model.forecast import DISCRETISATION
-from stochcheck.engine.outlook import FarNoise, Forecast
+from stochcheck.engine.outlook import Forecast
 from stochcheck.engine.probes import At, Metric
 from stochcheck.engine.sampling import Samples, Source
 from stochcheck.errors import StochcheckError
@@ -29,7 +29,6 @@ _EARLIER = 64, 4, 1  # the horizon over each of the steps that are compared
 _LASTING = 0.9  # of a discrepancy, over those six octaves. One that fades like 1/√log n keeps less until n = 10¹⁰
 _SMALL = 0.25  # of a tolerance: a discrepancy that is clearly larger must be seen to shrink
 _PHASES = 3  # steps before each horizon, which tell a limit from one phase of a cycle
-_FORGOTTEN = 0.01  # the share of a forecast's spread that the start may keep, for the limit to be Gaussian
 
 
 class Distribution(Observable):
@@ -115,7 +114,7 @@ class LimitDistribution(Law):
         rows = np.searchsorted(kept.n, kept.steps // np.array(_EARLIER))
         evidence = evidence.but(figures=[_figure(self._scores(kept["value"][rows]), kept.n[rows])])
         forecast = forecasts.believed(kept, of_mean=False)
-        if forecast and _is_gaussian(forecast, kept.outlook.far_noise):
+        if forecast and forecasts.is_gaussian(forecast, kept.outlook.far_noise):
             return self._by_forecast(forecasts.extrapolated(evidence, kept, forecast), forecast)
         found = self._discrepancies(kept["value"][rows], alpha / len(rows) / 2)
         if forecast and not forecast.vanishes and _still_moves(forecast, kept.steps):
@@ -175,15 +174,6 @@ class LimitDistribution(Law):
             cycling = f"it fits at step {samples.steps:,} but not at step {samples.n[away[-1]]:,}"
             return evidence.inconclusive(cycling, "If the process cycles, make each step a whole cycle.")
         return evidence.supported(f"every discrepancy is within tolerance; at worst, {found}", *begun)
-
-
-def _is_gaussian(forecast: Forecast, noise: FarNoise | None) -> bool:
-    """Only noise that is renewed for ever, in ever smaller steps, adds up to a Gaussian."""
-    whole, start, recent = (part.size[0, -1, 0] for part in (forecast.whole, forecast.from_start, forecast.recent))
-    return (
-        not (forecast.vanishes or forecast.relaxing or (noise and noise.lasting))
-        and start < _FORGOTTEN * whole < recent
-    )
 
 
 def _still_moves(forecast: Forecast, horizon: int) -> bool:

@@ -12,7 +12,7 @@ from stochcheck.laws.checks import future, rounding, sample
 from stochcheck.laws.law import Law, Schedule, doubling, require_source
 from stochcheck.verdict import Evidence, Figure, Health, Series
 
-_RUNS = 64
+_RUNS = 64, 4096  # the second if starts are random, since the step cannot show what a rare start does
 _DENSE = 256
 _FIRST_HORIZON = 2**10
 _ROUND_OFF = 1e-14  # a relative gap that any two orders of the same operations may leave
@@ -30,12 +30,14 @@ class SameRecursion(Law):
                 {"value": At(f), "total": FullTotal(f)},
                 _DENSE,
                 fixed,
-                watch=Watch(At(f), of_mean=not fixed, open_ended=not fixed),
+                watch=Watch(At(f), of_mean=True, open_ended=not fixed),
             )
             for source, f in ((first, metric), (second, other))
         ]
-        forever = Schedule((_RUNS,), doubling(_FIRST_HORIZON, 2**26, 4), _FIRST_HORIZON, open_ended=True)
-        self.schedule = Schedule.fixed(fixed[0], (_RUNS,)) if fixed else forever
+        self._random_starts = any(getattr(each, "random_fields", False) for each in (first, second))
+        runs = _RUNS[: 1 + self._random_starts]
+        forever = Schedule(runs, doubling(_FIRST_HORIZON, 2**26, 4), _FIRST_HORIZON, open_ended=True)
+        self.schedule = Schedule.fixed(fixed[0], runs) if fixed else forever
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         first, second = samples
@@ -47,10 +49,11 @@ class SameRecursion(Law):
         gap = gaps.max(1)
         evidence = _explained(n, gap, runs=gaps.shape[1])
         if gap.max() <= rounding.RELATIVE:
-            checks = [sample.finite(n, first["value"] + second["value"])]
+            checks = [sample.finite(n, first["value"] + second["value"]), _same_kicks(first, second)]
             if self.schedule.open_ended:
-                checks += [*future.nothing_ahead(first), *future.nothing_ahead(second), _same_kicks(first, second)]
-            return evidence.supported(f"they agree to {gap.max():.1g} under the same draws", *checks)
+                checks += [*future.nothing_ahead(first), *future.nothing_ahead(second)]
+            held = evidence.supported(f"they agree to {gap.max():.1g} under the same draws", *checks)
+            return held.but(wants=held.wants or ("runs" if self._random_starts and first.runs < _RUNS[1] else None))
         row = int(np.argmax(gap > rounding.RELATIVE))
         run = int(np.argmax(gaps[row]))
         seen = f"they differ by {gap[row]:.2g}, relatively, by step {n[row]:,} of run {run}"
@@ -95,9 +98,7 @@ def _same_kicks(first: Samples, second: Samples) -> Health:
         len(pair) < 2 or np.allclose(pair[0], pair[1], _SAME_KICK, round_off, equal_nan=True) for pair in pairs
     )
     detail = "none seen to differ" if passed else "they differ under draws too rare to have occurred"
-    return Health(
-        name="rare draws", passed=passed, detail=detail, remedy="Make the rare branch likelier, or give steps=."
-    )
+    return Health(name="rare draws", passed=passed, detail=detail, remedy="Make the rare branch likelier.")
 
 
 def _explained(n: np.ndarray, gap: np.ndarray, runs: int) -> Evidence:

@@ -170,7 +170,7 @@ def _of_runs(
     allowed_for = rare.explains(samples.outlook, n[-1:], values[-1:])
     in_rare_runs, bounded = sample.in_rare_runs(n, values, allowed_for)
     tails = sample.light_tails(values[-1:], allowed_for=allowed_for)
-    evidence = evidence.checked(rare.has_a_mean(samples.outlook), bounded, tails)
+    evidence = evidence.checked(rare.has_a_mean(samples.outlook), rare.stable_in_mean_square(samples), bounded, tails)
     mean, low, high = (float(each[0]) for each in intervals.mean(values[-1:], alpha))
     below, above = margins + in_rare_runs
     round_off = float(rounding.round_off(samples.outlook, n[-1:])[0])

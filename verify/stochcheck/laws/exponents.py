@@ -47,6 +47,11 @@ def what_would_decide(excess: Excess, two_sided: bool, trend: Trend) -> Want:
     return "steps" if ((excess.bending or trend.drift) and open_anyway) or trend.noise < NEGLIGIBLE else "runs"
 
 
+def tidy(claimed: float) -> float:
+    """Without the round-off of fitting it to the envelope."""
+    return round(claimed, 9) + 0.0
+
+
 def looseness(least_excess: float) -> str:
     if not least_excess > LOOSE:
         return ""

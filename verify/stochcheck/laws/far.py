@@ -13,6 +13,7 @@ from stochcheck.laws.relations import CLOSELY, TOLERANCE, Relation, excess
 
 STEEPEST_POWER = 8  # a forecast that underflows by n = 10³⁰ has fallen faster than this
 _CANCELS = 0.1  # a mean under this share of the typical size rests on terms that a local model leaves out
+_MORE_THAN_LOGS = 0.02  # the exponent that four factors of log n have near 10¹⁰⁰
 _SETTLED = 0.25  # the share of its distance from a limit that a forecast may still move, if it is to refute that
 
 
@@ -24,6 +25,12 @@ def fate_of_the_size(forecast: Forecast) -> Fate:
         fates.agreed(fates.fate(np.log(size.max(1)), forecast.milestones) for size in part.size)
         for part in (forecast.from_start, forecast.from_noise)
     )
+
+
+def renewed_by_a_power(forecast: Forecast) -> bool:
+    """Whether fresh noise shrinks like a power of n. Its peaks stand a power of log n above its typical size."""
+    recent = forecast.recent.size[0].max(1)
+    return forecast.vanishes or not recent[-1] or bool(_last_exponent(forecast, np.log(recent)) > _MORE_THAN_LOGS)
 
 
 def _last_exponent(forecast: Forecast, logs: np.ndarray) -> np.ndarray:

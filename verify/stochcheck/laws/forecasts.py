@@ -1,8 +1,10 @@
 """Whether a law may believe the local model, and how a verdict that rests on it says so."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from stochcheck.engine.outlook import Forecast
+from stochcheck.engine.outlook import FarNoise, Forecast
 from stochcheck.engine.sampling import Samples
 from stochcheck.laws.checks import rare, rounding
 from stochcheck.stats import intervals
@@ -12,6 +14,8 @@ _MISMATCH = 1e-6  # the chance, at each reading, of setting a true model aside
 _TOLERANCE = 0.2  # of a curve's size, for terms of second order at the horizon and for a median of 256 points
 _STRAY = 100  # times the typical size: a run that stays so far out for four octaves is somewhere else
 _MODEL_DRAWS = 2**14  # a kick rarer than one in this many is unknown to the model
+_FORGOTTEN = 0.01  # the share of a forecast's spread that the start may keep, for the limit to be Gaussian
+_ANY_SHAPE = 10.0  # times a Gaussian's fourth moment, say, which another law of the same variance may have
 _FIRST_SHOWN = 4  # the step at which a figure begins, since log n is itself on a log scale
 
 
@@ -20,7 +24,17 @@ def believed(samples: Samples, of_mean: bool) -> Forecast | None:
     forecast = samples.outlook.forecast
     if forecast is None or (of_mean and unknown_share(samples) > rare.MOST_UNSAMPLED):
         return None
-    return forecast if not forecast.in_range or _predicts(forecast, samples, of_mean) else None
+    if forecast.in_range and not _predicts(forecast, samples, of_mean):
+        return None
+    gaussian = is_gaussian(forecast, samples.outlook.far_noise)
+    return forecast if gaussian else replace(forecast, error=forecast.error + _ANY_SHAPE * forecast.beyond_two_moments)
+
+
+def is_gaussian(forecast: Forecast, noise: FarNoise | None) -> bool:
+    """Only noise that is renewed for ever, in ever smaller steps, adds up to a Gaussian."""
+    whole, start, recent = (part.size[0, -1, 0] for part in (forecast.whole, forecast.from_start, forecast.recent))
+    lasting = forecast.vanishes or forecast.relaxing or (noise and noise.lasting)
+    return not lasting and start < _FORGOTTEN * whole < recent
 
 
 def _predicts(forecast: Forecast, samples: Samples, of_mean: bool) -> bool:

@@ -63,6 +63,9 @@ class Limit(Law):
         ]
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
+        return self._of_the_runs(samples, alpha).unless(rare.stable_in_mean_square(samples[0]))
+
+    def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
         if not healthy(evidence):
             return evidence.blocked()

@@ -96,6 +96,8 @@ class OverAllTime(_Eventual):
             dying_out,
             *future.nothing_ahead(samples),
             future.kicks_die_out(samples.outlook),
+            future.clear_of_the_event(samples.outlook),
+            future.not_wandering(samples.outlook),
             _out_of_reach(samples),
         ]
         return (evidence.refuted if time_helps else evidence.supported)(seen, *checks)
@@ -114,6 +116,7 @@ class InTheLongRun(_Eventual):
         # The runs that count against the claim: for "at most", those in which the event holds.
         against = 1.0 * (self._chance.outcomes(samples)[rows] == (self._relation == "at most"))
         begun = [*future.nothing_ahead(samples), future.nowhere_else(samples.outlook)]
+        begun += [future.clear_of_the_event(samples.outlook), future.not_wandering(samples.outlook)]
         if least[rows[-1]] > 0:
             window, z = last_octaves(samples.n[rows], _OCTAVES), intervals.critical_value(alpha, samples.runs)
             found = settling(Curve.of_mean(against[window]), np.log(samples.n[rows][window]), z)

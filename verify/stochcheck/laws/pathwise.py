@@ -15,7 +15,7 @@ from stochcheck.engine.sampling import Samples, Source
 from stochcheck.laws import fates, forecasts
 from stochcheck.laws.checks import forgetting, future, rare, rounding, sample
 from stochcheck.laws.exponents import NEGLIGIBLE
-from stochcheck.laws.far import fate_of_the_size
+from stochcheck.laws.far import fate_of_the_size, renewed_by_a_power
 from stochcheck.laws.fates import Fate
 from stochcheck.laws.law import Law, Schedule, doubling
 from stochcheck.laws.maxima import BULK, FRINGE, Maxima, measure_maxima, none_left_behind, none_run_away
@@ -56,9 +56,7 @@ class _Pathwise(Law):
         self.recordings = [observed.recording(probes, watch=observed.watch(distance, modelled=True, forgetting=True))]
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        found = self._of_the_runs(samples, alpha)
-        unseen = rare.never_overflows(samples[0].outlook)
-        return found.supported(found.reason, unseen) if found.verdict == "supported" else found
+        return self._of_the_runs(samples, alpha).unless(rare.never_overflows(samples[0].outlook))
 
     def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
@@ -88,7 +86,8 @@ class _Pathwise(Law):
             return growing.refuted(
                 f"{maxima}: they grow", *future.nothing_ahead(kept), forgetting.never_pulled_back(kept)
             )
-        wants: Want = "steps" if maxima.bend or trend.drift > SHRINKS or trend.noise < SHRINKS / 3 else "runs"
+        precise = trend.noise < SHRINKS / 3 or -SHRINKS < trend.low < trend.high < SHRINKS
+        wants: Want = "steps" if maxima.bend or trend.drift > SHRINKS or precise else "runs"
         unclear = f"{maxima}: neither shrinking nor growing clearly"
         found = self._by_simulation(evidence, kept, maxima)
         return found or evidence.inconclusive(unclear, f"Use more {wants}.", wants)
@@ -115,6 +114,8 @@ class Converges(_Pathwise):
             return None
         if fate is not Fate.VANISHES:
             return evidence.refuted(_far_distance(forecast, fate))
+        if not renewed_by_a_power(forecast):
+            return None
         held = evidence.but(
             resolution=f"a floor of {forecast.unseen_floor:.1g}, or {_unseen_runs(samples)} left behind"
         )
@@ -180,6 +181,7 @@ class StaysBounded(_Pathwise):
         held = evidence.but(resolution=f"growth like n^{trend.width:.1g}, or {_unseen_runs(samples)} that run away")
         checks = none_run_away(maxima), _no_growing_kicks(samples), future.timetable_settled(samples)
         unconfined = [] if confined else [future.no_threshold_ahead(samples.outlook), _no_lasting_spread(samples)]
+        unconfined += [] if confined else [future.not_wandering(samples.outlook)]
         return held.supported(str(maxima), *checks, *unconfined)
 
 

@@ -89,9 +89,8 @@ class Threshold(Law):
             return held.but(wants=held.wants or (found.wants if most > CLOSELY * abs(bound) else None))
         if not healthy(evidence):
             return evidence.blocked()
-        return evidence.inconclusive(
-            f"{seen}, too close to {bound:.4g} to call", f"Use more {found.wants}.", found.wants
-        )
+        why = f"too close to {bound:.4g} to call" if np.isfinite(found.high - found.low) else "and not yet bounded"
+        return evidence.inconclusive(f"{seen}, {why}", f"Use more {found.wants}.", found.wants)
 
     def _explained(self, found: Estimate, harmless_tails: bool) -> Evidence:
         likely = excess(self._relation, self._bound, found.value, found.value)[0]

@@ -47,6 +47,10 @@ class Rate(Law):
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")
+        allowed = float(np.diff(self._envelope.log(samples[0].steps + np.arange(2)))[0])
+        return self._of_the_runs(samples, alpha).unless(rare.stable_in_mean_square(samples[0], allowed))
+
+    def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
         if not healthy(evidence):
             return evidence.blocked()
@@ -65,7 +69,7 @@ class Rate(Law):
 
     def _by_forecast(self, evidence: Evidence, samples: Samples, far: FarDecay) -> Evidence:
         finding, exponent = far.finding(self._two_sided), float(far.exponents[0])
-        claimed = "a geometric decay" if self._geometric else f"{far.claimed:.3g}"
+        claimed = "a geometric decay" if self._geometric else f"{exponents.tidy(far.claimed):.3g}"
         measured = f"{exponent:.3f} [{far.exponents.min():.3f}, {far.exponents.max():.3f}]"
         seen = f"far beyond the horizon, the exponent is {measured} against {claimed} claimed"
         if exponent == np.inf:
@@ -168,7 +172,7 @@ class Rate(Law):
         )
 
     def _described(self, decay: Decay, fit: Fit) -> str:
-        claimed, trend = fit.late.claimed, fit.trend
+        claimed, trend = exponents.tidy(fit.late.claimed), fit.trend
         where = "at the worst step of each octave, " if decay.uneven else ""
         seen = f"{where}the {'rate' if self._geometric else 'exponent'} is {claimed + trend.late.value:.3f}"
         return f"{seen} [{claimed + trend.low:.3f}, {claimed + trend.high:.3f}] against {claimed:.3g} claimed"

@@ -157,16 +157,22 @@ def _projected(metric: LocalMetric, carried: Carried, hastened: Carried, reading
     def cut(projection: Projection) -> Projection:
         return Projection(*(each[:3, : len(n)] for each in (projection.mean, projection.size, projection.median)))
 
-    whole = cut(whole)
+    best_moments = moments.mean[0], moments.covariance[0]
+    quadratic = metric.is_quadratic(*best_moments, np.array([0, len(n) - 1]))
+    whole = cut(whole if quadratic else metric.project(moments, with_constant=True, finely=True))
     constant, doubt = metric.constant[: len(n)], metric.doubt[: len(n)]
-    late = metric.deviations(moments.mean[0], moments.covariance[0], milestones(n), _LATE_POINTS)
+    late = metric.deviations(*best_moments, milestones(n), _LATE_POINTS)
+    varying = abs(whole.mean[0] - constant)
+    # The share by which a still finer cloud differs, doubled for that cloud's own error.
+    coarseness = 2 * abs(late[-1].mean(0) + constant[-1] - whole.mean[0, -1]) / (varying[-1] + _UNDERFLOW)
     return Forecast(
         n=n,
         whole=whole,
         from_start=cut(metric.project(hastened.from_start, with_constant=False)),
         from_noise=cut(metric.project(hastened.from_noise, with_constant=True)),
         recent=cut(metric.project(carried.recent, with_constant=False)),
-        error=DISCRETISATION * abs(whole.mean[0] - constant) + doubt * (constant != 0),
+        error=(DISCRETISATION + (not quadratic) * coarseness) * varying + doubt * (constant != 0),
+        beyond_two_moments=(not quadratic) * abs(whole.size[0] - abs(constant)),
         late=(late + constant[milestones(n), None])[..., 0],
         unseen_floor=float(doubt[0].max()),
         in_range=False,

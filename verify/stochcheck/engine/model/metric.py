@@ -20,13 +20,18 @@ _CLEAR_OF_DOUBT = 30  # the cloud must be this much wider than the doubt about i
 _SAME_DEGREE = 0.02
 _MINOR = 0.2  # an odd part this small beside the even one comes of the centre's error
 _ROUND_OFF = 1e-6  # and an even part this small beside the odd one, of rounding
-_CLOUD = 128  # mirrored pairs of points
+_CLOUD, _FINE_CLOUD = 128, 2048  # mirrored pairs of points, for a quadratic and for any other metric
+_QUADRATIC = 1e-3  # of its size, by which a mean may differ between two clouds of one covariance
 
 
 def gaussian_points(count: int, size: int, seed: np.random.SeedSequence) -> np.ndarray:
     """Mirrored, and with exactly unit covariance, so that the mean of a quadratic is exact."""
-    points = special.ndtri(stratified(np.random.default_rng(seed), 1, count, size)[0])
-    points = points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / count)).T
+    strata = np.floor(count * stratified(np.random.default_rng(seed), 1, count, size)[0])
+    return _whitened(special.ndtri((strata + 0.5) / count))
+
+
+def _whitened(points: np.ndarray) -> np.ndarray:
+    points = points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
     return np.concatenate([points, -points])
 
 
@@ -116,15 +121,21 @@ class LocalMetric:
             raise Inapplicable("the metric's value where the runs settle is soon too small to measure")
         return held, np.where(held != 0, held_doubt, doubt[0])
 
-    def deviations(self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, count: int = 0) -> np.ndarray:
+    def deviations(self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
         """The value less its constant, at each point of the clouds at the readings `rows`."""
-        return sum(self._terms(mean, covariance, rows, count))  # type: ignore[return-value]
+        linear, rest = self._terms(mean, covariance, rows, gaussian_points(count, self._step.size, self._seed))
+        return np.asarray(linear + rest)
+
+    def is_quadratic(self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray) -> bool:
+        """Whether two moments decide its mean. If so, a cloud of quite another shape gives the same."""
+        clouds = self._points, _whitened(np.sign(self._points[:_CLOUD]))
+        gaussian, other = (self._terms(mean, covariance, rows, points)[1] for points in clouds)
+        return bool(np.all(abs(gaussian.mean(1) - other.mean(1)) <= _QUADRATIC * abs(gaussian).mean(1)))
 
     def _terms(
-        self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, count: int = 0
+        self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, points: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A part that is linear in the noise, whose mean is exactly 0, and the rest."""
-        points = gaussian_points(count, self._step.size, self._seed) if count else self._points
         noise = cloud(0 * mean[rows], covariance[rows], points)
         deviations, reach = noise + mean[rows, None], self._reach[rows, None]
         size = np.max(abs(deviations) / reach, (1, 2), where=reach > 0, initial=0, keepdims=True) / 2
@@ -145,10 +156,11 @@ class LocalMetric:
         ):
             raise Inapplicable("the metric is not a power of the distance at every scale that the runs pass through")
 
-    def project(self, moments: Moments, with_constant: bool) -> Projection:
+    def project(self, moments: Moments, with_constant: bool, finely: bool = False) -> Projection:
+        points = gaussian_points(_FINE_CLOUD, self._step.size, self._seed) if finely else self._points
         means, sizes, medians, rows = [], [], [], np.arange(len(self._n))
         for mean, covariance in zip(moments.mean, moments.covariance, strict=True):
-            linear, rest = self._terms(mean, covariance, rows)
+            linear, rest = self._terms(mean, covariance, rows, points)
             rest = rest + with_constant * self.constant[:, None]
             means.append(rest.mean(1))
             sizes.append(abs(linear + rest).mean(1))

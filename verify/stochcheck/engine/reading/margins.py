@@ -11,12 +11,14 @@ from stochcheck.engine.reading.step import CHOICES, COMPARISONS, KINKS, WatchedS
 _MOST_MARGINS = 1024  # beyond this, an even spread of them is followed
 
 
-def read_margins(step: WatchedStep, history: Mapping[int, np.ndarray], seed: np.random.SeedSequence) -> np.ndarray:
+def read_margins(
+    step: WatchedStep, history: Mapping[int, np.ndarray], seed: np.random.SeedSequence, of_the_step: bool = True
+) -> np.ndarray:
     """Of shape (steps, runs, margins). A kink in the watched value changes no run's course, but an event does count."""
     program = step.program
     nodes = [node for node in step.nodes(program.step) if node.op == "map" and node.detail in CHOICES | KINKS]
-    nodes += [node for node in step.nodes(program.observe) if node.op == "map" and node.detail in COMPARISONS]
-    nodes = [node for node in nodes if "read" in step.sources[node]]
+    events = [node for node in step.nodes(program.observe) if node.op == "map" and node.detail in COMPARISONS]
+    nodes = [node for node in nodes * of_the_step + events if "read" in step.sources[node]]
     rows = []
     for n, states in history.items():
         draws = Draws(step.draw_nodes, seed, (len(states), 1))

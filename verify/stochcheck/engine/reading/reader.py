@@ -13,9 +13,11 @@ from stochcheck.engine.model import Inapplicable, StillChanging
 from stochcheck.engine.model.forecast import Forecaster
 from stochcheck.engine.outlook import FarNoise, Kicks, Outlook, RoundOff, Timetable, Watch
 from stochcheck.engine.process import child
+from stochcheck.engine.reading import creep
 from stochcheck.engine.reading.far_noise import read_far_noise
 from stochcheck.engine.reading.kicks import CHANCES, STATES, compounding, largest_moves, tail_draws
 from stochcheck.engine.reading.margins import read_margins
+from stochcheck.engine.reading.multipliers import hidden_growth
 from stochcheck.engine.reading.round_off import round_off
 from stochcheck.engine.reading.shadows import Shadows
 from stochcheck.engine.reading.step import WATCHED, WatchedStep
@@ -68,7 +70,9 @@ class Reader:
             if not states:
                 return replace(outlook, no_forecast="few of the runs are left")
             if self._watch.of_mean and self.step.draw_nodes:
-                outlook = replace(outlook, kicks=self.kicks(states))
+                horizon = max(states)
+                growth = hidden_growth(self.step, states[horizon], horizon, child(self._seed, 8))
+                outlook = replace(outlook, kicks=self.kicks(states), hidden_growth=growth)
             if (
                 (self._watch.of_mean or self._watch.modelled)
                 and self.step.draw_nodes
@@ -126,11 +130,24 @@ class Reader:
 
     def _beyond_the_horizon(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
         late = dict(list(states.items())[-_MARGIN_OCTAVES - 1 :])
-        outlook = replace(outlook, margins=read_margins(self.step, late, child(self._seed, 2)))
+        outlook = replace(
+            outlook,
+            margins=read_margins(self.step, late, child(self._seed, 2)),
+            event_margins=read_margins(self.step, late, child(self._seed, 2), of_the_step=False),
+        )
+        outlook = self._with_creep(outlook, dict(list(states.items())[-creep.OCTAVES - 1 :]))
         outlook = self._with_forecast(outlook, states) if self._watch.modelled else replace(outlook, no_forecast="")
         return (
             replace(outlook, far_noise=self._far_noise(states)) if self.step.draw_nodes and self.step.size else outlook
         )
+
+    def _with_creep(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
+        if 0 in states:
+            return outlook
+        values = np.stack([self.step.value(each[:, None], n)[:, 0] for n, each in states.items()])
+        events = read_margins(self.step, states, child(self._seed, 2), of_the_step=False)
+        drifts = creep.drifts(np.stack(list(states.values()))[..., self.step.observed])
+        return replace(outlook, drifts=drifts, wanders=creep.wanders(np.concatenate([values, events], 2)))
 
     def _with_forecast(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
         try:
@@ -158,7 +175,7 @@ class Reader:
         """Runs at these states after step n, which will take `steps` more. Run k always gets the same draws."""
         self.simulated += len(states) * steps
         ensemble = Ensemble(self.step.compiled, child(self._seed, 5), range(len(states)))
-        for name, values in self.step.split(states).items():
+        for name, values in (self.step.split(states) | self.step.counters(np.full(len(states), n))).items():
             ensemble[name] = values
         ensemble.n = n
         return ensemble

@@ -26,8 +26,12 @@ class WatchedStep:
         self.compiled, self.program = compiled, compiled.program
         self._output = self.program.fields[compiled.probed.output(WATCHED)]
         self._wanted = _needed_for(self._output, self.program.step + self.program.observe)
-        fields = self.program.fields.items()
-        self.fields = {name: cell for name, cell in fields if cell in self._wanted and cell is not self._output}
+        fields = {name: cell for name, cell in self.program.fields.items() if cell in self._wanted}
+        # A step counter is n under another name, and so is read as part of the schedule and not of the state.
+        paces = {name: _pace(cell, self.program.step) for name, cell in fields.items() if cell is not self._output}
+        random = compiled.probed.process.random_fields
+        self._paces = {name: pace for name, pace in paces.items() if pace and name not in random}
+        self.fields = {name: fields[name] for name in paces if name not in self._paces}
         sizes = [math.prod(cell.shape) for cell in self.fields.values()]
         self.size = sum(sizes)
         self.field_of = np.repeat(np.arange(len(sizes)), sizes)  # for each coordinate
@@ -42,8 +46,16 @@ class WatchedStep:
         """Which of "n", "index", "draw" and "read" each value depends on."""
         found: dict[Node, frozenset[str]] = dict.fromkeys(self.program.constants, frozenset())
         for node in self.nodes(self.program.step + self.program.observe):
-            found[node] = frozenset().union(*(found[arg] for arg in node.args)) if node.args else frozenset([node.op])
+            own = frozenset(["n" if node.cell in self.counter_cells(0) else node.op])
+            found[node] = frozenset().union(*(found[arg] for arg in node.args)) if node.args else own
         return found
+
+    def counters(self, n: Any) -> dict[str, Any]:
+        """Their values after step n."""
+        return {name: self.compiled.probed.starts[name].item() + pace * n for name, pace in self._paces.items()}
+
+    def counter_cells(self, n: Any) -> dict[Cell, Any]:
+        return {self.program.fields[name]: value for name, value in self.counters(n).items()}
 
     @cached_property
     def draw_nodes(self) -> list[Node]:
@@ -87,7 +99,9 @@ class WatchedStep:
     ) -> Interpreter:
         """`n` is one number, or one for each point."""
         cells = {self.fields[name]: value for name, value in self.split(states).items()}
-        interpreter = Interpreter(self._wanted, cells, 1.0 * np.reshape(n, (-1, 1)), draws, disturbance)
+        n = 1.0 * np.reshape(n, (-1, 1))
+        cells |= self.counter_cells(n if block is self.program.observe else n - 1)
+        interpreter = Interpreter(self._wanted, cells, n, draws, disturbance)
         interpreter.run(block)
         self.work = max(self.work, interpreter.work)
         self.statements = max(self.statements, interpreter.statements)
@@ -109,6 +123,18 @@ class WatchedStep:
         """For each coordinate, the largest of `sizes` in its field."""
         largest = [sizes[..., self.field_of == number].max(-1, initial=0) for number in range(len(self.fields))]
         return np.stack(largest, -1)[..., self.field_of]
+
+
+def _pace(cell: Cell, block: graph.Block) -> float:
+    """The constant that each step adds to a scalar, if that is all that changes it. Otherwise 0."""
+    changes = [each for each in graph.walk(block) if cell in getattr(each, "cells", ())]
+    match changes:
+        case [graph.Assign(cells, args) as change] if change in block and not cell.shape:
+            node = args[cells.index(cell)]
+            constants = [arg.value for arg in node.args if arg.value is not None]
+            if node.detail == "add" and constants and any(arg.cell is cell for arg in node.args):
+                return float(constants[0])
+    return 0.0
 
 
 def _needed_for(output: Cell, block: graph.Block) -> set[Statement | Cell]:

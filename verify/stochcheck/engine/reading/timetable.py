@@ -22,14 +22,14 @@ def read_timetable(step: WatchedStep) -> Timetable:
     nodes = [node for node in step.nodes(block) if step.sources[node] == {"n"}]
     # Odd multiples of a prime, which fall in with no period and avoid the round numbers that schedules turn at.
     n = np.floor(2 ** np.arange(0, _SWITCH_OCTAVES, 1 / _PER_OCTAVE) * 1.0137)
-    values = _evaluated(nodes, n)
+    values = _evaluated(step, nodes, n)
     smooth = slice(_SMOOTH_OCTAVES * _PER_OCTAVE)
     bends = {node: n[smooth][_bends(n[smooth], values[node][smooth])] for node in nodes}
     late = 2.0 ** (_SMOOTH_OCTAVES - _LATE_OCTAVES)
     repeating = [node for node in nodes if np.sum(bends[node] > late) > _LATE_OCTAVES]
     regular = _not_built_on(nodes, repeating)
 
-    switches = sorted({at for node in regular for at in _switches(node, nodes, n, values)})
+    switches = sorted({at for node in regular for at in _switches(step, node, nodes, n, values)})
     users = (each for each in graph.walk(block) if each not in bends)
     used = {arg for user in users for arg in user.args}
     changes = [bends[node][-1] for node in regular if node in used and bends[node].size]
@@ -41,8 +41,8 @@ def read_timetable(step: WatchedStep) -> Timetable:
     )
 
 
-def _evaluated(nodes: list[Node], n: np.ndarray) -> Interpreter:
-    interpreter = Interpreter(set(nodes), {}, n[:, None])
+def _evaluated(step: WatchedStep, nodes: list[Node], n: np.ndarray) -> Interpreter:
+    interpreter = Interpreter(set(nodes), step.counter_cells(n[:, None] - 1), n[:, None])
     interpreter.run(list(nodes))
     return interpreter
 
@@ -72,7 +72,7 @@ def _side(node: Node, values: Interpreter) -> np.ndarray:
     return np.asarray(np.sign(margin).reshape(len(margin), -1).sum(1))
 
 
-def _switches(node: Node, nodes: list[Node], n: np.ndarray, values: Interpreter) -> list[float]:
+def _switches(step: WatchedStep, node: Node, nodes: list[Node], n: np.ndarray, values: Interpreter) -> list[float]:
     if node.op != "map" or node.detail not in CHOICES | KINKS:
         return []
     side = _side(node, values)
@@ -82,6 +82,6 @@ def _switches(node: Node, nodes: list[Node], n: np.ndarray, values: Interpreter)
     low, high, before = n[decided[turns]], n[decided[turns + 1]], side[decided[turns]]
     while np.any(high - low > np.maximum(1, high / graph.EXACT_INTEGERS * 4)):
         middle = np.floor((low + high) / 2)
-        same = _side(node, _evaluated(nodes, middle)) == before
+        same = _side(node, _evaluated(step, nodes, middle)) == before
         low, high = np.where(same, middle, low), np.where(same, high, middle)
     return list(high)

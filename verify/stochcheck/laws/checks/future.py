@@ -12,6 +12,7 @@ from stochcheck.verdict import Health
 _AFTERMATH = 16  # a window must reach this many times as far as a switch, or as a pattern's first turn
 _EDGE = 5.0  # mean absolute deviations from the centre of the runs to their edge: four Gaussian standard deviations
 _MOST_FOLLOWED = 16  # margins, of those that shrink fastest
+_MOST_OF_THE_WAY = 0.5  # of a distance, that its trend will close
 _OUTER = 0.05  # the share of unpushed runs, at either end, that lie outside their range
 _SAME_LEVEL = 0.02  # the share of a mean by which pushed runs may still differ
 RECURS = 1.015  # kicks whose chance falls no faster than this power of n are taken to recur; it is read to ± 0.0125
@@ -33,7 +34,43 @@ def last_switch(outlook: Outlook) -> int:
 
 
 def nothing_ahead(samples: Samples) -> list[Health]:
-    return [timetable_settled(samples), no_threshold_ahead(samples.outlook)]
+    return [timetable_settled(samples), no_threshold_ahead(samples.outlook), _not_drifting(samples.outlook)]
+
+
+def _not_drifting(outlook: Outlook) -> Health:
+    return Health(
+        name="plateau",
+        passed=not outlook.drifts,
+        detail="the state is still creeping one way, at an undiminished pace" if outlook.drifts else "none seen",
+        remedy="Start nearer the limit, take larger steps, or use a longer horizon.",
+        wants="steps",
+    )
+
+
+def not_wandering(outlook: Outlook) -> Health:
+    return Health(
+        name="flat direction",
+        passed=not outlook.wanders,
+        detail="the metric is a slow random walk, whose steps do not die out" if outlook.wanders else "none seen",
+        remedy="Use steps whose squares have a finite sum, or state the claim up to a step.",
+        wants="steps",
+    )
+
+
+def clear_of_the_event(outlook: Outlook) -> Health:
+    """Runs that are closing in on the edge of an event show nothing yet of which side they will end on."""
+    closing = False
+    if outlook.event_margins is not None and len(outlook.event_margins) == 5:
+        distances = np.moveaxis(abs(outlook.event_margins), 2, 0)[:_MOST_FOLLOWED]
+        approaches = [Approach.of(-each) for each in distances if np.isfinite(each).all()]
+        closing = any(each.still_to_come > _MOST_OF_THE_WAY * -each.last.value for each in approaches)
+    return Health(
+        name="edge of the event",
+        passed=not closing,
+        detail="the runs are closing in on the event's edge" if closing else "the runs keep their distance from it",
+        remedy="Use a longer horizon, scale the event with n, or state the claim at a step, with .at(n).",
+        wants="steps",
+    )
 
 
 def timetable_settled(samples: Samples) -> Health:

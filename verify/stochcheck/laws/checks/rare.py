@@ -17,6 +17,8 @@ _SAFETY = 4.0  # the memory is only estimated, and neighbouring chances add up
 _ORDINARY = 8.0  # typical moves, or 5.4 Gaussian standard deviations. The standard error covers moves up to this
 _MET = 0.1  # the expected count of a kick, over all steps and runs, from which it may have occurred
 _BEYOND_ADDING = 32  # two kicks that add up move a metric of degree 5 this many times as far as one
+_HIDDEN = 5.0  # the logarithm of a growth that a sample can miss
+_READ_TO = 0.1  # the relative error in the logarithm of a factor that is read from the step
 _FINITE_MEAN = 0.8  # the share of q·M that may be left when q falls by 2⁸; a tail index of 1.04 leaves this much
 
 
@@ -80,6 +82,18 @@ def explains(outlook: Outlook, n: np.ndarray, values: np.ndarray) -> bool:
         np.subtract(*np.quantile(values, [0.75, 0.25], 1)),
     )
     return bool(np.all(deviations.max(1) <= _SAFETY * (largest + 2 * spread)))
+
+
+def stable_in_mean_square(samples: Samples, allowed: float = 0.0) -> Health:
+    """`allowed` is the logarithm of the factor that the claim gives each step."""
+    growth = samples.outlook.hidden_growth
+    passed = (growth - allowed - _READ_TO * abs(allowed)) * samples.steps < _HIDDEN
+    return Health(
+        name="rare streaks",
+        passed=bool(passed),
+        detail="none seen" if passed else f"rare streaks multiply a part of the mean by {np.exp(growth):.4g} a step",
+        remedy="Take smaller steps, or state the claim for a quantile or a probability.",
+    )
 
 
 def has_a_mean(outlook: Outlook) -> Health:
