@@ -1,4 +1,7 @@
-"""Statements whose cause hides: in a counter, a second block, a flat direction or a higher moment. An id starts with its truth, which is model-labelled."""
+"""Statements whose cause hides: in a counter, a second block, a flat direction or a higher moment.
+
+An id starts with its truth, which is model-labelled.
+"""
 
 import numpy as np
 from scipy import special
@@ -206,3 +209,9 @@ def same_huber_random_start():
         return sc.Process(step, x=lambda rng: rng.normal())
 
     return sc.same_recursion(make(lambda x: x), make(lambda x: np.clip(x, -3, 3)), X)
+
+
+@sc.claim("true/limit-scaled-fourth-moment")
+def limit_scaled_fourth_moment():
+    # With steps 1/n, x is the mean of n standard normals, so n^2 E x^4 = 3.
+    return sc.mean(sgd(lambda n: 1 / n), lambda s, n: n**2 * s.x**4).tends_to(3)

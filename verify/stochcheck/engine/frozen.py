@@ -14,6 +14,7 @@ from stochcheck.engine.interpreter import TooLong
 from stochcheck.engine.probes import At, Metric, Probed, ReadOnly, measure
 from stochcheck.engine.process import Process, child
 from stochcheck.engine.reading.kicks import CHANCES, extreme_moves, largest_moves
+from stochcheck.engine.reading.poles import has_a_pole
 from stochcheck.engine.reading.round_off import round_off
 from stochcheck.engine.reading.step import WATCHED, WatchedStep
 from stochcheck.engine.sampling import Recording, Samples
@@ -150,6 +151,8 @@ class _Search:
                 read["up"][number], read["down"][number], _ = largest_moves(
                     step, rows[number : number + 1], n, seed, follow=False
                 )
+            if step.draw_nodes and has_a_pole(step, rows[0], n, seed):
+                read["up"][0] = np.inf
         return read
 
     def sample(self, runs: int, steps: int) -> Samples:

@@ -37,6 +37,7 @@ class RoundOff:
     typical: np.ndarray
     worst: np.ndarray
     chaotic_from: float = np.inf  # by this step, the size of a rounding error no longer says where it leads
+    tied_from: float = np.inf  # by this step, some branch turns on a difference that is only round-off
     repels: bool = False  # a rounding error at the horizon would soon grow large
 
 
@@ -53,6 +54,14 @@ class Kicks:
     down: np.ndarray
     typical: np.ndarray  # the size of an ordinary move, at each step
     compounding: np.ndarray  # like `up`: how many times larger the move is if that draw comes twice running
+
+
+@dataclass(frozen=True)
+class Streaks:
+    """The part of the watched mean that rare streaks carry is multiplied by exp(`growth`) at each step near `n`."""
+
+    n: np.ndarray
+    growth: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -160,7 +169,7 @@ class Outlook:
     round_off: RoundOff | None = None
     kicks: Kicks | None = None
     can_overflow: bool = False  # one rare draw in an early step sends a run to infinity
-    hidden_growth: float = -np.inf  # the logarithm of the mean's growth in a step, if rare streaks carry it
+    streaks: Streaks | None = None
     timetable: Timetable | None = None
     margins: np.ndarray | None = None  # of the step's comparisons over the last octaves: (readings, runs, count)
     event_margins: np.ndarray | None = None  # the same, of the watched value's own comparisons

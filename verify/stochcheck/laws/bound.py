@@ -84,7 +84,9 @@ class Bound(Law):
         evidence = self._explained(evidence, kept, standing)
         if standing.broken.any():
             found = evidence.but(witness={"n": str(standing.n[standing.worst])})
-            return found.refuted(f"{standing}, so not {self._relation} it", sample.varied(values[standing.broken]))
+            too_large = standing.mean[standing.worst] > standing.bound[standing.worst]
+            doubts = [sample.varied(values[standing.broken]), *([] if too_large else [self._stable(kept, standing)])]
+            return found.refuted(f"{standing}, so not {self._relation} it", *doubts)
         evidence = evidence.checked(sample.finite(standing.n, values))
         if not healthy(evidence):
             return evidence.blocked()
@@ -112,12 +114,16 @@ class Bound(Law):
         likely = excess(self._relation, bound, mean, mean)[0] / scale
         return Standing(n, mean, low, high, bound, least, likely, most, seen, broken)
 
+    def _stable(self, samples: Samples, standing: Standing) -> Health:
+        """Rare streaks may make the mean far larger than it looks."""
+        allowed = np.diff(np.log(abs(standing.bound[-2:]))) / np.diff(standing.n[-2:])
+        allowed = 0 * allowed if self._relation != "at most" else np.nan_to_num(allowed, posinf=0, neginf=0)
+        return rare.stable_in_mean_square(samples, float(allowed.sum()), self._start)
+
     def _tails(self, samples: Samples, values: np.ndarray, standing: Standing) -> list[Health]:
         unbounded = np.any(standing.most == np.inf) or (samples.outlook.can_overflow and self._relation != "at least")
         checks = [rare.has_a_mean(samples.outlook)] if unbounded else []
-        if self._relation != "at least" and len(standing.n) > 1:
-            allowed = np.diff(np.log(abs(standing.bound[-2:]))) / np.diff(standing.n[-2:])
-            checks.append(rare.stable_in_mean_square(samples, float(np.nan_to_num(allowed[0], posinf=0, neginf=0))))
+        checks += [] if self._relation == "at least" else [self._stable(samples, standing)]
         if standing.end < min(len(standing.n), _FEWEST_CHECKPOINTS):
             detail = f"a few runs carry the mean from step {standing.n[standing.end]:,}"
             wants: Want | None = "runs" if values.shape[1] < sample.MANY_ALIKE else None

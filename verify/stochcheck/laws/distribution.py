@@ -173,7 +173,9 @@ class LimitDistribution(Law):
         if away:
             cycling = f"it fits at step {samples.steps:,} but not at step {samples.n[away[-1]]:,}"
             return evidence.inconclusive(cycling, "If the process cycles, make each step a whole cycle.")
-        return evidence.supported(f"every discrepancy is within tolerance; at worst, {found}", *begun)
+        return evidence.supported(
+            f"every discrepancy is within tolerance; at worst, {found}", *begun, future.not_wandering(samples.outlook)
+        )
 
 
 def _still_moves(forecast: Forecast, horizon: int) -> bool:

@@ -49,10 +49,12 @@ class SameRecursion(Law):
         gap = gaps.max(1)
         evidence = _explained(n, gap, runs=gaps.shape[1])
         if gap.max() <= rounding.RELATIVE:
-            checks = [sample.finite(n, first["value"] + second["value"]), _same_kicks(first, second)]
+            checks = [sample.finite(n, first["value"] + second["value"])]
             if self.schedule.open_ended:
                 checks += [*future.nothing_ahead(first), *future.nothing_ahead(second)]
-            held = evidence.supported(f"they agree to {gap.max():.1g} under the same draws", *checks)
+            held = evidence.supported(
+                f"they agree to {gap.max():.1g} under the same draws", *checks, _same_kicks(first, second)
+            )
             return held.but(wants=held.wants or ("runs" if self._random_starts and first.runs < _RUNS[1] else None))
         row = int(np.argmax(gap > rounding.RELATIVE))
         run = int(np.argmax(gaps[row]))
@@ -62,7 +64,8 @@ class SameRecursion(Law):
             return evidence.inconclusive(
                 f"{seen}, but the gap may have grown from round-off", "Compare fewer steps, with steps=."
             )
-        return evidence.but(witness={"run": str(run), "n": str(n[row])}).refuted(seen)
+        ties = (rounding.no_tie_before(each.outlook, n[row]) for each in samples)
+        return evidence.but(witness={"run": str(run), "n": str(n[row])}).refuted(seen, *ties)
 
 
 def grew_from_round_off(gap: np.ndarray) -> bool:

@@ -141,14 +141,16 @@ class _OnEveryStep(Law):
         undefined = (blocks.first > 0) & ~(np.maximum(abs(blocks.left), abs(blocks.right)) < _HUGE)
         broken = (blocks.excess > allowed) & ~np.logical_or.accumulate(undefined)
         if broken.any():
-            return _refuted(evidence, blocks, broken, allowed)
+            found = _refuted(evidence, blocks, broken, allowed)
+            return found.refuted(found.reason, rounding.no_tie_before(runs.outlook, int(found.witness["n"])))
         if undefined.any():
             first = blocks.first[undefined].min()
             reason = f"a side overflows or is NaN in {undefined.any(0).sum():,} runs, first at step {first:,.0f}"
             return evidence.inconclusive(
                 reason, "Look for a fault with backend='python', or exclude those steps with .where."
             )
-        checks = [*future.nothing_ahead(runs), _beyond_luck(runs, allowed.max())] if self.schedule.open_ended else []
+        ahead = [*future.nothing_ahead(runs), future.not_wandering(runs.outlook), _beyond_luck(runs, allowed.max())]
+        checks = ahead if self.schedule.open_ended else []
         if not blocks.tested.any():
             wants: Any = "steps" if self.schedule.open_ended else "runs"
             return evidence.inconclusive(

@@ -144,7 +144,8 @@ class LongRunMean(Quantity):
         evidence = evidence.checked(sample.finite(n, octaves)).but(window=(kept.steps // 4, kept.steps))
         if not healthy(evidence):
             return Estimate(np.nan, np.nan, np.nan, evidence)
-        begun = [*future.nothing_ahead(kept), future.nowhere_else(kept.outlook), forgetting.forgotten(kept)]
+        begun = [*future.nothing_ahead(kept), future.not_wandering(kept.outlook), future.nowhere_else(kept.outlook)]
+        begun.append(forgetting.forgotten(kept))
         figure = means_figure("The mean over time", mean_series("mean", n, octaves, alpha))
         late, drift = np.average(octaves[-2:], 0, [1, 2]), Approach.of(octaves[-5:]).still_to_come
         # Each run's average has met the draws of all its steps, so it counts as many runs do at one step.

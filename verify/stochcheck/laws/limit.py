@@ -23,7 +23,6 @@ from stochcheck.stats import intervals
 from stochcheck.stats.curves import Curve, parts
 from stochcheck.verdict import Evidence, Figure, Health, Series, Want, step_name
 
-_NEAR = 0.1  # a gap that still shrinks must also be this small, beside a limit that is not 0
 _CLEAR_OF_NOISE = 5, 15  # standard errors: at each point of a window, and at the end of one that was cut short
 _WINDOWS = 8, 5  # octaves. The shorter one escapes a fast transient
 _EARLIEST_CUT = 1024  # a gap that sinks into the noise sooner than this has shown no trend
@@ -63,7 +62,7 @@ class Limit(Law):
         ]
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
-        return self._of_the_runs(samples, alpha).unless(rare.stable_in_mean_square(samples[0]))
+        return self._of_the_runs(samples, alpha).unless(future.not_wandering(samples[0].outlook))
 
     def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
@@ -74,7 +73,7 @@ class Limit(Law):
         if not (finite := sample.finite(kept.n, kept["total"] + kept["value"])).passed:
             return diverged(evidence, kept, finite, kept["value"])
         gaps = self._measure(kept)
-        evidence = evidence.checked(finite, rare.has_a_mean(kept.outlook))
+        evidence = evidence.checked(finite, rare.has_a_mean(kept.outlook), rare.stable_in_mean_square(kept))
         evidence = evidence.but(window=(kept.steps // 2**_CLOSE_OCTAVES, kept.steps), figures=[_figure(gaps)])
         if not healthy(evidence):
             return evidence.blocked()
@@ -198,7 +197,7 @@ class Limit(Law):
             return evidence.refuted(
                 f"{seen}: it {found.fate.value}", *checks, *([] if gaps.uneven else [forgetting.relaxed(samples)])
             )
-        if left > _NEAR * np.linalg.norm(self._value) > 0:
+        if left > TOLERANCE * np.linalg.norm(self._value) > 0:  # a gap that shrinks may yet change its sign
             more: Want = "runs" if z * levels.error[-1] > levels.size[-1] else "steps"
             far = f"{seen}; but it may still be {left:.2g} away, too far to tell this limit from another"
             return evidence.inconclusive(far, f"Use more {more}.", more)

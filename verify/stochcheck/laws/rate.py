@@ -47,8 +47,11 @@ class Rate(Law):
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")
-        allowed = float(np.diff(self._envelope.log(samples[0].steps + np.arange(2)))[0])
-        return self._of_the_runs(samples, alpha).unless(rare.stable_in_mean_square(samples[0], allowed))
+        return self._of_the_runs(samples, alpha).unless(self._stable(samples[0]))
+
+    def _stable(self, samples: Samples) -> Health:
+        allowed = np.diff(self._envelope.log(samples.steps + np.arange(2)))
+        return rare.stable_in_mean_square(samples, float(allowed[0]))
 
     def _of_the_runs(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         kept, evidence = self._observed.survivors(samples[0])
@@ -149,6 +152,7 @@ class Rate(Law):
             return [*relaxed, *([] if stays_positive else [future.nowhere_else(samples.outlook)])]
         excess = exponents.REFUTE if finding is Finding.TOO_FAST else -exponents.SUPPORT
         return [
+            *([self._stable(samples)] if finding is Finding.TOO_FAST else []),
             sample.transient_dead(late.values, late.curve, late.clock, fit.trend.late, excess),
             forgetting.no_slow_mode(samples, late.claimed + excess, measured, clock),
             *([] if samples.deterministic else relaxed),

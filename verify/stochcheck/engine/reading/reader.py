@@ -14,10 +14,12 @@ from stochcheck.engine.model.forecast import Forecaster
 from stochcheck.engine.outlook import FarNoise, Kicks, Outlook, RoundOff, Timetable, Watch
 from stochcheck.engine.process import child
 from stochcheck.engine.reading import creep
+from stochcheck.engine.reading.draws import Draws
 from stochcheck.engine.reading.far_noise import read_far_noise
 from stochcheck.engine.reading.kicks import CHANCES, STATES, compounding, largest_moves, tail_draws
-from stochcheck.engine.reading.margins import read_margins
-from stochcheck.engine.reading.multipliers import hidden_growth
+from stochcheck.engine.reading.margins import is_tied, read_margins
+from stochcheck.engine.reading.multipliers import read_streaks
+from stochcheck.engine.reading.poles import has_a_pole
 from stochcheck.engine.reading.round_off import round_off
 from stochcheck.engine.reading.shadows import Shadows
 from stochcheck.engine.reading.step import WATCHED, WatchedStep
@@ -71,8 +73,10 @@ class Reader:
                 return replace(outlook, no_forecast="few of the runs are left")
             if self._watch.of_mean and self.step.draw_nodes:
                 horizon = max(states)
-                growth = hidden_growth(self.step, states[horizon], horizon, child(self._seed, 8))
-                outlook = replace(outlook, kicks=self.kicks(states), hidden_growth=growth)
+                streaks = read_streaks(
+                    self.step, states[horizon], horizon, self.timetable.switches, child(self._seed, 8)
+                )
+                outlook = replace(outlook, kicks=self.kicks(states), streaks=streaks)
             if (
                 (self._watch.of_mean or self._watch.modelled)
                 and self.step.draw_nodes
@@ -104,9 +108,9 @@ class Reader:
                 self.step, states[n][:runs], max(min(n + 1, max(states)), 1), child(self._seed, 0)
             )
         sizes = [self._round_offs[n] for n in states]
-        return RoundOff(
-            np.array(list(states)), np.array([each.mean() for each in sizes]), np.array([each.max() for each in sizes])
-        )
+        typical, worst = np.array([(each.mean(), each.max()) for each in sizes]).T
+        ties = (n for n, each in states.items() if is_tied(self.step, each[:STATES], n + 1, child(self._seed, 2)))
+        return RoundOff(np.array(list(states)), typical, worst, tied_from=next(ties, np.inf))
 
     def kicks(self, states: Mapping[int, np.ndarray]) -> Kicks:
         """At every second octave, and at the horizon."""
@@ -120,6 +124,8 @@ class Reader:
     def _can_overflow(self, states: Mapping[int, np.ndarray]) -> bool:
         """Steps are largest at first, and there a kick can throw a run to where they overshoot ever further."""
         horizon = max(states)
+        if has_a_pole(self.step, states[0][0], 1, child(self._seed, 6)):
+            return True
         for n in (n for n in _EARLY_STEPS if n in states and n < horizon):
             draws = tail_draws(self.step, len(states[n][:STATES]), child(self._seed, 6), np.array([_OVERFLOW_DEPTH]))
             kicked = self.step.after(states[n][:STATES, None], n + 1, draws).reshape(-1, self.step.size)
@@ -144,7 +150,9 @@ class Reader:
     def _with_creep(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:
         if 0 in states:
             return outlook
-        values = np.stack([self.step.value(each[:, None], n)[:, 0] for n, each in states.items()])
+        step = self.step
+        draws = Draws(step.draw_nodes, child(self._seed, 2), (len(states[max(states)]), 1))
+        values = np.stack([step.value(step.after(x[:, None], n + 1, draws), n + 1)[:, 0] for n, x in states.items()])
         events = read_margins(self.step, states, child(self._seed, 2), of_the_step=False)
         drifts = creep.drifts(np.stack(list(states.values()))[..., self.step.observed])
         return replace(outlook, drifts=drifts, wanders=creep.wanders(np.concatenate([values, events], 2)))

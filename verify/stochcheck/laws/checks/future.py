@@ -12,7 +12,7 @@ from stochcheck.verdict import Health
 _AFTERMATH = 16  # a window must reach this many times as far as a switch, or as a pattern's first turn
 _EDGE = 5.0  # mean absolute deviations from the centre of the runs to their edge: four Gaussian standard deviations
 _MOST_FOLLOWED = 16  # margins, of those that shrink fastest
-_MOST_OF_THE_WAY = 0.5  # of a distance, that its trend will close
+_STILL_TO_CLOSE = 0.25  # of a distance, by its trend. From 64 runs, one that vanishes can look no larger
 _OUTER = 0.05  # the share of unpushed runs, at either end, that lie outside their range
 _SAME_LEVEL = 0.02  # the share of a mean by which pushed runs may still differ
 RECURS = 1.015  # kicks whose chance falls no faster than this power of n are taken to recur; it is read to ± 0.0125
@@ -63,7 +63,7 @@ def clear_of_the_event(outlook: Outlook) -> Health:
     if outlook.event_margins is not None and len(outlook.event_margins) == 5:
         distances = np.moveaxis(abs(outlook.event_margins), 2, 0)[:_MOST_FOLLOWED]
         approaches = [Approach.of(-each) for each in distances if np.isfinite(each).all()]
-        closing = any(each.still_to_come > _MOST_OF_THE_WAY * -each.last.value for each in approaches)
+        closing = any(each.still_to_come > _STILL_TO_CLOSE * -each.last.value for each in approaches)
     return Health(
         name="edge of the event",
         passed=not closing,

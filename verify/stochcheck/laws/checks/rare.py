@@ -84,14 +84,19 @@ def explains(outlook: Outlook, n: np.ndarray, values: np.ndarray) -> bool:
     return bool(np.all(deviations.max(1) <= _SAFETY * (largest + 2 * spread)))
 
 
-def stable_in_mean_square(samples: Samples, allowed: float = 0.0) -> Health:
-    """`allowed` is the logarithm of the factor that the claim gives each step."""
-    growth = samples.outlook.hidden_growth
-    passed = (growth - allowed - _READ_TO * abs(allowed)) * samples.steps < _HIDDEN
+def stable_in_mean_square(samples: Samples, allowed: float = 0.0, start: float = np.inf) -> Health:
+    """At the horizon, and at every step from `start`. The claim lets each step multiply the mean by exp(`allowed`)."""
+    streaks, gained, most = samples.outlook.streaks, 0.0, 0.0
+    if streaks:
+        excess = np.maximum(streaks.growth[1:], streaks.growth[:-1]) - allowed - _READ_TO * abs(allowed)
+        for n, gain in zip(streaks.n[1:], excess * np.diff(streaks.n), strict=True):
+            gained = max(gained + gain, 0)
+            most = max(most, gained) if n >= min(start, streaks.n[-1]) else 0
+    passed = bool(most < _HIDDEN)
     return Health(
         name="rare streaks",
-        passed=bool(passed),
-        detail="none seen" if passed else f"rare streaks multiply a part of the mean by {np.exp(growth):.4g} a step",
+        passed=passed,
+        detail="none seen" if passed else "the step is unstable in mean square, so rare streaks may carry the mean",
         remedy="Take smaller steps, or state the claim for a quantile or a probability.",
     )
 
@@ -114,7 +119,7 @@ def never_overflows(outlook: Outlook) -> Health:
         name="rare divergence",
         passed=not outlook.can_overflow,
         detail=f"one rare draw in an early step {'sends a' if outlook.can_overflow else 'sent no'} run to infinity",
-        remedy="Take smaller first steps, or condition on staying near, with .given(sc.always(…)).",
+        remedy="Take smaller first steps, keep denominators away from 0, or condition with .given(sc.always(…)).",
     )
 
 

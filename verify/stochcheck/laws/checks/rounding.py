@@ -47,3 +47,14 @@ def truly_at_rest(outlook: Outlook) -> Health:
         detail="a rounding error would grow, so the runs may rest there by luck" if repels else "rounding errors fade",
         remedy="Add a little noise, or state the claim up to a step.",
     )
+
+
+def no_tie_before(outlook: Outlook, n: float) -> Health:
+    """Ties are looked for once an octave."""
+    passed = not (outlook.round_off and 0 < outlook.round_off.tied_from < 2 * n)
+    return Health(
+        name="ties",
+        passed=passed,
+        detail="none seen" if passed else "by then a branch of the step turns on round-off",
+        remedy="End the claim sooner, with steps=, or give that comparison a margin.",
+    )
