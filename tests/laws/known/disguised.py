@@ -215,3 +215,14 @@ def same_huber_random_start():
 def limit_scaled_fourth_moment():
     # With steps 1/n, x is the mean of n standard normals, so n^2 E x^4 = 3.
     return sc.mean(sgd(lambda n: 1 / n), lambda s, n: n**2 * s.x**4).tends_to(3)
+
+
+def streaming_median():
+    return sc.Process(lambda s, n, rng: setattr(s, "x", s.x - 2 / (n + 1) * np.sign(s.x - rng.uniform(0, 2))), x=1.0)
+
+
+@sc.claim("true/streaming-median")
+def streaming_median_converges():
+    # The mean step is -2(x - 1)/n, so 2 lambda gamma = 4 > 1. On any finite set of draws it is a staircase.
+    error = sc.quantile(streaming_median(), lambda s: (s.x - 1) ** 2, 0.5)
+    return {"rate": error.is_O(1 / N), "limit": sc.almost_surely(streaming_median(), X).tends_to(1)}

@@ -174,6 +174,7 @@ class Outlook:
     margins: np.ndarray | None = None  # of the step's comparisons over the last octaves: (readings, runs, count)
     event_margins: np.ndarray | None = None  # the same, of the watched value's own comparisons
     drifts: bool = False  # the state moves one way, slowly, at an undiminished pace
+    contracts: bool = False  # the runs are drawing together, and the watched value does not rescale them with n
     wanders: bool = False  # the watched value is a slow random walk, whose variance has no bound
     far_noise: FarNoise | None = None
     forecast: Forecast | None = None

@@ -6,13 +6,14 @@ import numpy as np
 
 from stochcheck.engine.outlook import Watch
 from stochcheck.engine.probes import At, FullTotal, Metric
+from stochcheck.engine.process import Process
 from stochcheck.engine.sampling import Recording, Samples, Source
 from stochcheck.errors import StochcheckError, whole_number
 from stochcheck.laws.checks import future, rounding, sample
 from stochcheck.laws.law import Law, Schedule, doubling, require_source
 from stochcheck.verdict import Evidence, Figure, Health, Series
 
-_RUNS = 64, 4096  # the second if starts are random, since the step cannot show what a rare start does
+_RUNS = 64, 4096  # the second for compiled steps, which may differ only where few runs go
 _DENSE = 256
 _FIRST_HORIZON = 2**10
 _ROUND_OFF = 1e-14  # a relative gap that any two orders of the same operations may leave
@@ -34,8 +35,7 @@ class SameRecursion(Law):
             )
             for source, f in ((first, metric), (second, other))
         ]
-        self._random_starts = any(getattr(each, "random_fields", False) for each in (first, second))
-        runs = _RUNS[: 1 + self._random_starts]
+        runs = _RUNS if isinstance(first, Process) and isinstance(second, Process) else _RUNS[:1]
         forever = Schedule(runs, doubling(_FIRST_HORIZON, 2**26, 4), _FIRST_HORIZON, open_ended=True)
         self.schedule = Schedule.fixed(fixed[0], runs) if fixed else forever
 
@@ -55,7 +55,7 @@ class SameRecursion(Law):
             held = evidence.supported(
                 f"they agree to {gap.max():.1g} under the same draws", *checks, _same_kicks(first, second)
             )
-            return held.but(wants=held.wants or ("runs" if self._random_starts and first.runs < _RUNS[1] else None))
+            return held.but(wants=held.wants or ("runs" if first.runs < self.schedule.runs[-1] else None))
         row = int(np.argmax(gap > rounding.RELATIVE))
         run = int(np.argmax(gaps[row]))
         seen = f"they differ by {gap[row]:.2g}, relatively, by step {n[row]:,} of run {run}"

@@ -25,6 +25,7 @@ from stochcheck.stats.trends import CLEAR, Approach
 from stochcheck.verdict import Evidence, Health, Series, Want
 
 _OCTAVES = 8
+_STILL_CROSSING = 0.05  # the share of runs that have changed sides over two octaves
 _MORE_TO_COME = 2  # times the latest two octaves' changes, which is their sum if they halve from here on
 
 
@@ -116,7 +117,8 @@ class InTheLongRun(_Eventual):
         # The runs that count against the claim: for "at most", those in which the event holds.
         against = 1.0 * (self._chance.outcomes(samples)[rows] == (self._relation == "at most"))
         begun = [*future.nothing_ahead(samples), future.nowhere_else(samples.outlook)]
-        begun += [future.clear_of_the_event(samples.outlook), future.not_wandering(samples.outlook)]
+        crossing = np.mean(against[-1] != against[max(len(against) - 3, 0)]) > _STILL_CROSSING
+        begun += [future.clear_of_the_event(samples.outlook, bool(crossing)), future.not_wandering(samples.outlook)]
         if least[rows[-1]] > 0:
             window, z = last_octaves(samples.n[rows], _OCTAVES), intervals.critical_value(alpha, samples.runs)
             found = settling(Curve.of_mean(against[window]), np.log(samples.n[rows][window]), z)
@@ -151,6 +153,7 @@ def _within_reach(samples: Samples) -> np.ndarray:
 def _stationary(samples: Samples) -> bool:
     """The noise lasts, the step has stopped changing, and the runs forget their past and go nowhere."""
     unchanging = future.timetable_settled(samples).passed and future.staying_put(samples.outlook)
+    unchanging &= not samples.outlook.drifts
     forgets = samples.outlook.twins is not None and forgetting.forgotten(samples).passed
     return _noise_lasts(samples) and unchanging and forgets
 

@@ -198,7 +198,8 @@ def _kicked_without_bound(evidence: Evidence, samples: Samples) -> Evidence | No
     if not future.unbounded_kicks(samples.outlook):
         return None
     reason = "one step can carry the metric past any bound, with chances that have an infinite sum"
-    return evidence.but(resolution="any unbounded kick").refuted(reason, future.timetable_settled(samples))
+    unchanging = future.timetable_settled(samples), future.not_drifting(samples.outlook)
+    return evidence.but(resolution="any unbounded kick").refuted(reason, *unchanging)
 
 
 def _no_growing_kicks(samples: Samples) -> Health:

@@ -21,6 +21,7 @@ from stochcheck.laws.observable import Observable, diverged, healthy
 from stochcheck.verdict import Evidence, Health
 
 _FIRST_HORIZON = 2**14  # the shortest that holds the longest window, which leaves the most for runs
+_HIGH_QUANTILE = 0.9  # above this, as for a mean, a few runs can miss the strays that decide it
 _NOISY_LEVEL = 0.25  # a relative error beyond which the logarithm of a mean is no longer nearly linear in it
 _FORECAST_RESOLUTION = 0.002  # in the exponent, where the Jacobian is exact
 
@@ -43,7 +44,8 @@ class Rate(Law):
         )
         self.recordings = [observed.recording(probes, dense=self._dense, watch=watch)]
         runs, first_steps = (doubling(1024, 2**18), 2**8) if self._geometric else (Schedule.runs, _FIRST_HORIZON)
-        self.schedule = Schedule(runs, first_steps=first_steps, open_ended=True, wide=of_mean)
+        wide = level is None or level > _HIGH_QUANTILE
+        self.schedule = Schedule(runs, first_steps=first_steps, open_ended=True, wide=wide)
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         require_scalar(samples[0], "value")

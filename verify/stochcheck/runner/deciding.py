@@ -107,6 +107,7 @@ class _Inquiry:
     @cached_property
     def _long_look(self) -> Look:
         looks, runs = self._looks, self._looks.few_runs
+        looks.trusts_model &= not looks.model_failed  # few runs would only lack the power to see why
         budget = Budget(looks.cap) if looks.deterministic else self._long_budget
         steps = looks.law.schedule.steps[-1]
         while steps > 1 and not budget.affords(looks.parts, Look(runs, steps)):
@@ -140,7 +141,6 @@ class _Inquiry:
 
         So few runs cannot support a mean unaided, nor overrule what only many runs could see.
         """
-        self._looks.trusts_model &= not self._looks.model_failed
         evidence = self._looks.take(self._long_look, self._long_alpha, self._long_budget)
         if evidence.verdict == Verdict.REFUTED:
             evidence = self._confirmed(evidence, self._long_look)

@@ -17,6 +17,7 @@ _ARRIVED = 0.05  # the share of its first distance that a flow may end from the 
 _CLOSEST_TENTH = 0.178  # of the distances between two standard Gaussians
 _STRIDES_LEFT = 10  # times Newton's last stride: how far it may be from a root that it is only creeping towards
 _REGULAR = 0.25  # the relative misfit allowed over that distance
+_WITHIN_A_TREAD = 1e-4
 _SURE = 6.0  # standard errors that the centre may be off by
 # A minimiser that a user computed is seldom better than half the digits. An exact 0 stays exact.
 _COMPUTED, _ROUNDED = np.sqrt(ULP), 2**8 * ULP
@@ -131,10 +132,22 @@ def _with_doubt(centre: Centre, newton: np.ndarray, finest: Drift, fine: Drift) 
     doubt = np.zeros((GROUPS + 2, len(point)))
     doubt[:GROUPS, free] = means[:, free] @ newton.T * _SURE / np.sqrt(GROUPS)
     doubt[GROUPS, free] = abs(newton) @ (4 * ULP * (abs(point) + moves.std(0)))[free]
+    doubt[GROUPS, free] += _tread(centre, newton, finest, moves.std(0))
     doubt[GROUPS + 1, free] = (_COMPUTED * abs(point) + _ROUNDED * centre.scale)[free]
     # A sum's pace is as doubtful as what it adds up.
     doubt[:, centre.sums] = (fine.means(point + doubt).mean(1) - fine.mean(point))[:, centre.sums]
     return replace(centre, pace=np.where(free, 0, means.mean(0)), doubt=doubt)
+
+
+def _tread(centre: Centre, newton: np.ndarray, drift: Drift, noise: np.ndarray) -> np.ndarray:
+    """Where the mean step is a staircase, all groups of draws can agree on any point of one tread."""
+    free, nudge = centre.free, np.zeros(len(noise))
+    tread = abs(newton) @ noise[free] * _SURE * GROUPS / drift.count
+    if not drift.step.jumps:
+        return 0 * tread
+    nudge[free] = tread * _WITHIN_A_TREAD
+    response = newton @ (drift.mean(centre.point + nudge) - drift.mean(centre.point))[free]
+    return np.asarray(tread * np.any(abs(response - nudge[free]) > _REGULAR * nudge.max()))
 
 
 def _spread_out(runs: np.ndarray, guess: Centre) -> np.ndarray:

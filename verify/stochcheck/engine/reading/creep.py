@@ -3,6 +3,7 @@
 import numpy as np
 
 OCTAVES = 8
+CONTRACTED = 0.7  # of the runs' spread, in four octaves. Steps of n^−0.3 leave 0.66
 _UNDIMINISHED = 0.8  # over those octaves. Steps of n^−0.55 leave a random walk's moves 0.76 of their size
 # Of its own size. Whatever moves more than this in an octave is plain to see, or is a sum that is meant to grow.
 _SLOW_DRIFT, _SLOW_WALK = 0.01, 0.3

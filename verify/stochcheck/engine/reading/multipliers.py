@@ -52,4 +52,9 @@ def _growth(step: WatchedStep, states: np.ndarray, n: float, draws: Draws) -> tu
     if not degree > _UNBOUNDED:
         return -np.inf, False
     without_chance = abs(np.linalg.eigvals(far.mean(1))).max() ** 2
-    return float(np.log(factor) * degree / 2), bool(factor > (1 + _SAME) * without_chance)
+    images = np.einsum("a,akb->kb", direction, far)
+    along = images @ direction
+    invariant = abs(images - np.outer(along, direction)).max() <= _SAME * abs(along).max()
+    # Along a line that the step only stretches, a moment of any order can be read.
+    growth = np.log(max(factor ** (degree / 2), invariant * np.mean(abs(along) ** degree)))
+    return float(growth), bool(factor > (1 + _SAME) * without_chance)

@@ -154,7 +154,10 @@ class Reader:
         draws = Draws(step.draw_nodes, child(self._seed, 2), (len(states[max(states)]), 1))
         values = np.stack([step.value(step.after(x[:, None], n + 1, draws), n + 1)[:, 0] for n, x in states.items()])
         events = read_margins(self.step, states, child(self._seed, 2), of_the_step=False)
-        drifts = creep.drifts(np.stack(list(states.values()))[..., self.step.observed])
+        drifts = creep.drifts(np.stack(list(states.values())))
+        *_, earlier, _, _, _, latest = (each.std(0)[step.observed] for each in states.values())
+        timeless = not any("n" in step.sources[node] for node in step.nodes(step.program.observe))
+        outlook = replace(outlook, contracts=timeless and bool(np.any(latest < creep.CONTRACTED * earlier)))
         return replace(outlook, drifts=drifts, wanders=creep.wanders(np.concatenate([values, events], 2)))
 
     def _with_forecast(self, outlook: Outlook, states: Mapping[int, np.ndarray]) -> Outlook:

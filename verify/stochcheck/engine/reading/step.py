@@ -1,7 +1,7 @@
 """A step and its watched value as functions on flat states, cut down to what that value depends on."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -27,11 +27,11 @@ class WatchedStep:
         self._output = self.program.fields[compiled.probed.output(WATCHED)]
         self._wanted = _needed_for(self._output, self.program.step + self.program.observe)
         fields = {name: cell for name, cell in self.program.fields.items() if cell in self._wanted}
-        # A step counter is n under another name, and so is read as part of the schedule and not of the state.
-        paces = {name: _pace(cell, self.program.step) for name, cell in fields.items() if cell is not self._output}
+        # A counter, or a rate that each step scales, is n under another name: part of the schedule, not of the state.
+        rules = {name: _rule(cell, self.program.step) for name, cell in fields.items() if cell is not self._output}
         random = compiled.probed.process.random_fields
-        self._paces = {name: pace for name, pace in paces.items() if pace and name not in random}
-        self.fields = {name: fields[name] for name in paces if name not in self._paces}
+        self._rules = {name: rule for name, rule in rules.items() if rule and name not in random}
+        self.fields = {name: fields[name] for name in rules if name not in self._rules}
         sizes = [math.prod(cell.shape) for cell in self.fields.values()]
         self.size = sum(sizes)
         self.field_of = np.repeat(np.arange(len(sizes)), sizes)  # for each coordinate
@@ -52,7 +52,7 @@ class WatchedStep:
 
     def counters(self, n: Any) -> dict[str, Any]:
         """Their values after step n."""
-        return {name: self.compiled.probed.starts[name].item() + pace * n for name, pace in self._paces.items()}
+        return {name: rule(self.compiled.probed.starts[name].item(), n) for name, rule in self._rules.items()}
 
     def counter_cells(self, n: Any) -> dict[Cell, Any]:
         return {self.program.fields[name]: value for name, value in self.counters(n).items()}
@@ -125,16 +125,24 @@ class WatchedStep:
         return np.stack(largest, -1)[..., self.field_of]
 
 
-def _pace(cell: Cell, block: graph.Block) -> float:
-    """The constant that each step adds to a scalar, if that is all that changes it. Otherwise 0."""
-    changes = [each for each in graph.walk(block) if cell in getattr(each, "cells", ())]
-    match changes:
+def _rule(cell: Cell, block: graph.Block) -> Callable[[float, Any], Any] | None:
+    """A scalar's value from its start and n, if each step only adds a constant to it, or shrinks it by a factor."""
+    match [each for each in graph.walk(block) if cell in getattr(each, "cells", ())]:
         case [graph.Assign(cells, args) as change] if change in block and not cell.shape:
             node = args[cells.index(cell)]
-            constants = [arg.value for arg in node.args if arg.value is not None]
-            if node.detail == "add" and constants and any(arg.cell is cell for arg in node.args):
-                return float(constants[0])
-    return 0.0
+            constants = [float(arg.value) for arg in node.args if arg.value is not None and not arg.shape]
+            if constants and any(arg.cell is cell for arg in node.args) and cell in _read_by_others(node, block):
+                if node.detail == "add":
+                    return lambda start, n: start + constants[0] * n
+                if node.detail == "multiply" and 0 < constants[0] < 1:
+                    return lambda start, n: start * constants[0] ** n
+    return None
+
+
+def _read_by_others(update: Node, block: graph.Block) -> set[Cell | None]:
+    """The cells whose value, before or after `update`, steers some other value of the step."""
+    users = [each for each in graph.walk(block) if isinstance(each, Node) and each is not update]
+    return {read.cell for user in users for arg in user.args for read in (update.args if arg is update else [arg])}
 
 
 def _needed_for(output: Cell, block: graph.Block) -> set[Statement | Cell]:

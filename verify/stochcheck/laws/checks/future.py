@@ -15,7 +15,8 @@ _MOST_FOLLOWED = 16  # margins, of those that shrink fastest
 _STILL_TO_CLOSE = 0.25  # of a distance, by its trend. From 64 runs, one that vanishes can look no larger
 _OUTER = 0.05  # the share of unpushed runs, at either end, that lie outside their range
 _SAME_LEVEL = 0.02  # the share of a mean by which pushed runs may still differ
-RECURS = 1.015  # kicks whose chance falls no faster than this power of n are taken to recur; it is read to ± 0.0125
+_RECURS = 1.015  # kicks whose chance falls no faster than this power of n are taken to recur; it is read to ± 0.0125
+_DIES_OUT = 1.06  # and they die out if it falls faster than this. 1/(n log n), whose sum is infinite, reads as 1.04
 _UNBOUNDED = 1.5  # the growth of a move between an absurdly rare draw and a far rarer one
 _BEYOND_ANY_CLIP = 1e6  # a move this many times a rare kick
 
@@ -34,10 +35,10 @@ def last_switch(outlook: Outlook) -> int:
 
 
 def nothing_ahead(samples: Samples) -> list[Health]:
-    return [timetable_settled(samples), no_threshold_ahead(samples.outlook), _not_drifting(samples.outlook)]
+    return [timetable_settled(samples), no_threshold_ahead(samples.outlook), not_drifting(samples.outlook)]
 
 
-def _not_drifting(outlook: Outlook) -> Health:
+def not_drifting(outlook: Outlook) -> Health:
     return Health(
         name="plateau",
         passed=not outlook.drifts,
@@ -57,10 +58,10 @@ def not_wandering(outlook: Outlook) -> Health:
     )
 
 
-def clear_of_the_event(outlook: Outlook) -> Health:
-    """Runs that are closing in on the edge of an event show nothing yet of which side they will end on."""
-    closing = False
-    if outlook.event_margins is not None and len(outlook.event_margins) == 5:
+def clear_of_the_event(outlook: Outlook, crossing: bool = False) -> Health:
+    """Runs that are closing in on the edge of an event, or still `crossing` it, do not show where they will end."""
+    closing = crossing and outlook.contracts
+    if not closing and outlook.event_margins is not None and len(outlook.event_margins) == 5:
         distances = np.moveaxis(abs(outlook.event_margins), 2, 0)[:_MOST_FOLLOWED]
         approaches = [Approach.of(-each) for each in distances if np.isfinite(each).all()]
         closing = any(each.still_to_come > _STILL_TO_CLOSE * -each.last.value for each in approaches)
@@ -137,7 +138,7 @@ def nowhere_else(outlook: Outlook) -> Health:
     )
 
 
-def kicks_die_out(outlook: Outlook, faster_than: float = RECURS) -> Health:
+def kicks_die_out(outlook: Outlook, faster_than: float = _DIES_OUT) -> Health:
     """Kicks of a fixed size must thin out like n^−faster_than, or faster."""
     noise = outlook.far_noise
     if noise is None or noise.fading or noise.thinning > faster_than or noise.kick <= rounding.final_floor(outlook):
@@ -156,7 +157,7 @@ def unbounded_kicks(outlook: Outlook) -> bool | None:
     if (
         noise is None
         or noise.fading
-        or noise.thinning > RECURS
+        or noise.thinning > _RECURS
         or not noise.extremes[1] > _UNBOUNDED * noise.extremes[0]
     ):
         return False
