@@ -5,11 +5,12 @@ import pytest
 
 import stochcheck as sc
 from stochcheck.calibration import problem, summary
+from stochcheck.calibration.held_out import HELD_OUT
 from stochcheck.calibration.questions import FAMILIES, QUESTIONS
 from stochcheck.calibration.tuning import TUNING
 from stochcheck.runner.settings import Settings
 
-SETS = {"tuning": TUNING}
+SETS = {"tuning": TUNING, "held out": HELD_OUT}
 TOO_SLOW_TO_SEE = {"almost surely bounded", "limit of 0"}  # growth like log n, and decay like n^−0.0001
 
 

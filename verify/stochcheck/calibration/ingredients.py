@@ -16,7 +16,6 @@ class Shape:
 
     function: Callable[[Any], Any]
     linear: bool = False
-    odd: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,10 @@ class Ingredients:
     scales: Sequence[float]
     minimisers: Sequence[float]  # their size, in units of the scale
     dimensions: Sequence[int]
+
+
+def plain_step(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    s.x = s.x - size * gradient(s.x, rng)
 
 
 def pick(rng: np.random.Generator, choices: Sequence[T], wanted: Callable[[T], bool] = lambda _: True) -> T:

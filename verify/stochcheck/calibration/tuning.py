@@ -4,13 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from stochcheck.calibration.ingredients import Gradient, Ingredients, Method, Noise, Shape
+from stochcheck.calibration.ingredients import Gradient, Ingredients, Method, Noise, Shape, plain_step
 
 _ROWS = np.array([-1.0, -1.0, -1.0, 0.0, 0.5, 2.5]) / np.sqrt(9.5 / 6)
-
-
-def _plain(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    s.x = s.x - size * gradient(s.x, rng)
 
 
 def _momentum(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
@@ -23,12 +19,12 @@ def _heavy_ball(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None
 
 
 def _averaged(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    _plain(s, gradient, size, n, rng)
+    plain_step(s, gradient, size, n, rng)
     s.mean = s.mean + (s.x - s.mean) / n
 
 
 def _summed(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    _plain(s, gradient, size, n, rng)
+    plain_step(s, gradient, size, n, rng)
     s.total = s.total + s.x
 
 
@@ -40,7 +36,7 @@ TUNING = Ingredients(
     shapes=[
         Shape(lambda e: e, linear=True),
         Shape(np.tanh),
-        Shape(lambda e: e + (np.sqrt(1 + e * e) - 1) / 2, odd=False),
+        Shape(lambda e: e + (np.sqrt(1 + e * e) - 1) / 2),
     ],
     noises=[
         Noise(lambda g, rng: g + rng.standard_normal(g.shape), gaussian=True),
@@ -51,7 +47,7 @@ TUNING = Ingredients(
         Noise(lambda g, rng: g * rng.uniform(0, 2) + rng.standard_normal(g.shape), relative_variance=1 / 3),
     ],
     methods=[
-        Method(_plain),
+        Method(plain_step),
         Method(_momentum, lambda start: {"v": 0 * start}, gain=10.0),
         Method(_heavy_ball, lambda start: {"before": start}, gain=2.5),
         Method(_averaged, lambda start: {"mean": 0 * start}, lambda s, n: s.mean, averages=True),
