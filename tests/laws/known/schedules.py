@@ -109,3 +109,13 @@ def same_projection_small_step():
         s.x = np.clip(s.x - 0.01 * (s.x + rng.standard_normal()), -0.3, 0.3)
 
     return sc.same_recursion(sgd(lambda n: 0.01, 0.0), sc.Process(projected, x=0.0), X, steps=1000)
+
+
+@sc.claim("true/nesterov-with-rare-noise")
+def nesterov_with_rare_noise():
+    # Its gain is 5, so the mean step is -2x/n, and the error is of order 1/n.
+    def step(s, n, rng):
+        s.v = 0.8 * s.v - 0.4 / (n + 10) * (s.x + 0.8 * s.v + (rng.random() < 0.1) - 0.1)
+        s.x = s.x + s.v
+
+    return sc.mean(sc.Process(step, x=1.0, v=0.0), lambda s: s.x**2).is_Theta(1 / sc.n)

@@ -6,82 +6,80 @@ import numpy as np
 
 from stochcheck.calibration.ingredients import Gradient, Ingredients, Method, Noise, Shape, plain_step
 
-_LOGNORMAL_MEAN, _LOGNORMAL_SPREAD = np.exp(1 / 8), np.sqrt(np.exp(1 / 4) * np.expm1(1 / 4))
+_ROWS = np.array([-2.0, -1.0, -1.0, 0.0, 0.0, 1.0, 3.0]) / np.sqrt(16 / 7)
 
 
-def _nesterov(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    s.v = 0.8 * s.v - size * gradient(s.x + 0.8 * s.v, rng)
-    s.x = s.x + s.v
+def _damped_momentum(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    s.v = s.v + 0.25 * (gradient(s.x, rng) - s.v)
+    s.x = s.x - size * s.v
 
 
-def _quasi_hyperbolic(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+def _extrapolated(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    ahead = s.x + 0.5 * (s.x - s.before)
+    s.x, s.before = ahead - size * gradient(ahead, rng), s.x
+
+
+def _primal_averaging(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    s.z = s.z - size * gradient(s.x, rng)
+    s.x = 0.8 * s.x + 0.2 * s.z
+
+
+def _two_step(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    """Adams and Bashforth's."""
     latest = gradient(s.x, rng)
-    s.v = 0.95 * s.v + 0.05 * latest
-    s.x = s.x - size * (0.3 * latest + 0.7 * s.v)
+    s.x, s.v = s.x - size * (1.5 * latest - 0.5 * s.v), latest
 
 
-def _optimistic(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    latest = gradient(s.x, rng)
-    s.x, s.v = s.x - size * (2 * latest - s.v), latest
+def _averaged_momentum(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    _damped_momentum(s, gradient, size, n, rng)
+    s.mean = ((n - 1) * s.mean + s.x) / n
 
 
-def _delayed(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    s.x, s.before = s.x - size * gradient(s.before, rng), s.x
+def _summed_midpoints(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
+    before = s.x
+    plain_step(s, gradient, size, n, rng)
+    s.total = s.total + (before + s.x) / 2
 
 
-def _averaged_nesterov(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    _nesterov(s, gradient, size, n, rng)
-    s.mean = (1 - 1 / n) * s.mean + s.x / n
-
-
-def _summed_before_the_step(s: Any, gradient: Gradient, size: Any, n: Any, rng: Any) -> None:
-    s.total = s.total + s.x
-    _delayed(s, gradient, size, n, rng)
-
-
-def _signs(g: Any, rng: Any) -> Any:
-    return 2.0 * rng.integers(2, size=g.shape) - 1
+def _triangular(g: Any, rng: Any) -> Any:
+    return (rng.random(g.shape) - rng.random(g.shape)) * 6**0.5
 
 
 HELD_OUT = Ingredients(
     schedules=[
-        lambda n, p, m: 1 / (m**p + n**p),
-        lambda n, p, m: np.hypot(n, m) ** -p,
-        lambda n, p, m: np.minimum(n / 50, 1) * (n + m) ** -p,
-        lambda n, p, m: (8 * np.ceil(n / 8) + m) ** -p,
+        lambda n, p, m: m**-p / (1 + n / m) ** p,
+        lambda n, p, m: (np.sqrt(n) + np.sqrt(m)) ** (-2 * p),
+        lambda n, p, m: np.where(n < 3 * m, (3 * m) ** -p, n**-p),
+        lambda n, p, m: np.tanh(n / 20) * (n + m) ** -p,
     ],
     shapes=[
         Shape(lambda e: e, linear=True),
-        Shape(np.arctan),
-        Shape(lambda e: np.clip(e, -1, 1)),
-        Shape(lambda e: 0.7 * e + 0.3 * np.sin(e)),
-        Shape(lambda e: 2 * np.logaddexp(0, e) - 2 * np.log(2)),
+        Shape(np.arcsinh),
+        Shape(lambda e: e / np.sqrt(1 + e * e)),
+        Shape(lambda e: np.clip(e, -0.5, 2)),
+        Shape(lambda e: e + 0.4 * (1 - np.cos(e))),
     ],
     noises=[
-        Noise(lambda g, rng: g + rng.standard_normal((2, *g.shape)).sum(0) / 2**0.5, gaussian=True),
-        Noise(lambda g, rng: g + _signs(g, rng), bounded=True),
-        Noise(lambda g, rng: g + _signs(g, rng) * rng.exponential(size=g.shape) / 2**0.5),
-        Noise(lambda g, rng: g + (1.0 * (rng.random(g.shape) < 0.1) - 0.1) / 0.3, bounded=True),
-        Noise(lambda g, rng: g + (np.exp(rng.normal(0, 0.5, g.shape)) - _LOGNORMAL_MEAN) / _LOGNORMAL_SPREAD),
-        Noise(lambda g, rng: g + _signs(g, rng) * (1 - rng.random(g.shape)) ** -0.2 * 0.6**0.5, moments=5),
-        Noise(lambda g, rng: g * (rng.random(g.shape) < 0.8) / 0.8 + _signs(g, rng), relative_variance=1 / 4),
+        Noise(lambda g, rng: g + 0.6 * rng.standard_normal(g.shape) + rng.normal(0, 0.8, g.shape), gaussian=True),
+        Noise(lambda g, rng: g + _triangular(g, rng), bounded=True),
+        Noise(lambda g, rng: g + (rng.standard_normal(g.shape) ** 2 - 1) / 2**0.5),
+        Noise(lambda g, rng: g + rng.choice(_ROWS, g.shape), bounded=True),
+        Noise(lambda g, rng: g + rng.standard_normal(g.shape) * np.where(rng.random(g.shape) < 0.2, 2.0, 0.5)),
+        Noise(lambda g, rng: g + rng.standard_t(8, g.shape) * 0.75**0.5, moments=8),
+        Noise(lambda g, rng: g * rng.exponential() + _triangular(g, rng), relative_variance=1.0),
     ],
     methods=[
         Method(plain_step),
-        Method(_nesterov, lambda start: {"v": 0 * start}, gain=5.0),
-        Method(_quasi_hyperbolic, lambda start: {"v": 0 * start}),
-        Method(_optimistic, lambda start: {"v": 0 * start}, largest_step=0.2),
-        Method(_delayed, lambda start: {"before": start}, largest_step=0.2),
-        Method(_averaged_nesterov, lambda start: {"v": 0 * start, "mean": 0 * start}, lambda s, n: s.mean, 5.0, True),
+        Method(_damped_momentum, lambda start: {"v": 0 * start}),
+        Method(_extrapolated, lambda start: {"before": start}, gain=2.0),
+        Method(_primal_averaging, lambda start: {"z": start}),
+        Method(_two_step, lambda start: {"v": 0 * start}, largest_step=0.25),
         Method(
-            _summed_before_the_step,
-            lambda start: {"before": start, "total": 0 * start},
-            lambda s, n: s.total / n,
-            averages=True,
-            largest_step=0.2,
+            _averaged_momentum, lambda start: {"v": 0 * start, "mean": 0 * start}, lambda s, n: s.mean, averages=True
         ),
+        Method(_summed_midpoints, lambda start: {"total": 0 * start}, lambda s, n: s.total / n, averages=True),
     ],
-    scales=[0.05, 7.0, 1e4],
-    minimisers=[0.0, 3.0, 30.0],
-    dimensions=[1, 3, 5],
+    scales=[0.02, 3.0, 500.0],
+    minimisers=[0.0, 0.5, 10.0],
+    dimensions=[1, 2, 3, 6],
 )

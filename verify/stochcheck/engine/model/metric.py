@@ -68,6 +68,10 @@ class LocalMetric:
     def _value(self, deviations: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         return self._step.value(self._centres[rows] + deviations, self._n[rows])
 
+    def _cloud(self, mean: np.ndarray, covariance: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """In the observed coordinates alone. The variance of another, such as a velocity, may be all round-off."""
+        return cloud(mean, covariance * np.outer(self._step.observed, self._step.observed), points)
+
     def _parts(self, deviations: np.ndarray, rows: slice | np.ndarray = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """The odd and the even part."""
         above, below = self._value(deviations, rows), self._value(-deviations, rows)
@@ -136,7 +140,7 @@ class LocalMetric:
         self, mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, points: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A part that is linear in the noise, whose mean is exactly 0, and the rest."""
-        noise = cloud(0 * mean[rows], covariance[rows], points)
+        noise = self._cloud(0 * mean[rows], covariance[rows], points)
         deviations, reach = noise + mean[rows, None], self._reach[rows, None]
         size = np.max(abs(deviations) / reach, (1, 2), where=reach > 0, initial=0, keepdims=True) / 2
         linear, shifted = noise @ self._gradient[rows], mean[rows, None] @ self._gradient[rows]
@@ -149,7 +153,7 @@ class LocalMetric:
 
     def require_agreement(self, mean: np.ndarray, covariance: np.ndarray, size: np.ndarray) -> None:
         """Wherever the cloud is large enough to be evaluated as it is, that must give the same `size`."""
-        direct = abs(self._value(cloud(mean, covariance, self._points))).mean(1)
+        direct = abs(self._value(self._cloud(mean, covariance, self._points))).mean(1)
         if np.any(
             abs(direct - size)
             > _MINOR * np.maximum(direct, size) + _CLEAR_OF_DOUBT * self._doubt_at_centre + np.finfo(float).tiny

@@ -4,7 +4,10 @@ from typing import Any
 
 import mpmath
 import numpy as np
+from scipy import special
 
+from stochcheck.engine.graph import Node
+from stochcheck.engine.interpreter import DrawSource, Rounds
 from stochcheck.engine.model.centre import Centre
 from stochcheck.engine.model.drift import ULP
 from stochcheck.engine.reading.draws import Draws
@@ -13,6 +16,7 @@ from stochcheck.engine.reading.step import WatchedStep
 FEW_DRAWS = 8
 FINAL_NODES = 2.0**500, 2.0**620  # these stand for n = ∞. What does not change between them is a constant
 NEGLIGIBLE = 1e-9  # relative to its row: what rounded constants such as 1 + β leave of an exact cancellation
+_TAIL = 1e-4
 _DERIVATIVE_WIDTH = 1e-20  # of a coordinate's scale
 _SPARE_DIGITS = 60  # beyond two for each digit of n, which a product of two step sizes needs
 
@@ -28,7 +32,15 @@ class FewDraws:
         self._few = Draws(step.draw_nodes, seed, (1, FEW_DRAWS), paired=True)
         self.direction = widths * centre.free * np.random.default_rng(seed).uniform(0.5, 1, step.size)
 
-    def moves(self, n: float, offsets: np.ndarray, draws: Draws) -> np.ndarray:
+    def _with_tails(self, node: Node, rounds: Rounds) -> np.ndarray:
+        """The few draws, of which the last two lie far out, where a rare branch is taken."""
+        drawn, chances = self._few(node, rounds).copy(), np.array([_TAIL, 1 - _TAIL])
+        drawn[0, -2:] = np.multiply.outer(
+            special.ndtri(chances) if node.detail == "normal" else chances, np.ones(node.shape)
+        )
+        return drawn
+
+    def moves(self, n: float, offsets: np.ndarray, draws: DrawSource) -> np.ndarray:
         points = (precise(self.centre.steering_at(n)) + offsets)[:, None]
         return np.asarray(self.step.after(points, precise(np.array([n])), draws) - points)
 
@@ -45,7 +57,7 @@ class FewDraws:
     def scales(self, n: float) -> np.ndarray:
         """For each coordinate, the size of its noise, of its Jacobian's noise, and of its second differences."""
         with digits_for(n):
-            below, middle, above = self.moves(n, np.outer([-1, 0, 1], self.direction), self._few)
+            below, middle, above = self.moves(n, np.outer([-1, 0, 1], self.direction), self._with_tails)
             slopes = above - below
             parts = [middle - middle[0], slopes - slopes[0], above + below - 2 * middle]
             resolution = abs(precise(self.centre.steering_at(n) + self.centre.scale)) * mpmath.eps * 2**32
