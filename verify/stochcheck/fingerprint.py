@@ -62,7 +62,7 @@ def _describe(thing: Any) -> tuple[str, list[Any]]:
     if isinstance(thing, np.ndarray | np.generic) and thing.dtype != object:
         return f"{thing.dtype} {thing.shape} {hashlib.sha256(thing.tobytes()).hexdigest()}", []
     if "sympy" in sys.modules and isinstance(thing, sys.modules["sympy"].Basic):
-        return re.sub(r"dummy_index=\d+", "", sys.modules["sympy"].srepr(thing)), []
+        return _describe_formula(thing), []
     if isinstance(thing, list | tuple):
         return "", list(thing)
     if isinstance(thing, dict | types.MappingProxyType):
@@ -88,6 +88,14 @@ def _describe(thing: Any) -> tuple[str, list[Any]]:
         lazy = {name for name in vars(thing) if isinstance(getattr(kind, name, None), functools.cached_property)}
         return "", [kind, {name: value for name, value in vars(thing).items() if name not in lazy}]
     return _describe_by_pickle(thing)
+
+
+def _describe_formula(formula: Any) -> str:
+    """`srepr` leaves out what was declared of a function."""
+    sympy = sys.modules["sympy"]
+    functions = {each.func for each in formula.atoms(sympy.core.function.AppliedUndef)}
+    declared = sorted((each.name, sorted(each.default_assumptions.items())) for each in functions)
+    return re.sub(r"dummy_index=\d+", "", sympy.srepr(formula)) + repr(declared)
 
 
 _WRAPPERS: dict[Any, tuple[str, ...]] = {

@@ -54,6 +54,7 @@ def chung() -> dict[str, sc.Law]:
             Eq(
                 (1 - 2 * alpha * gamma / N**p) * D + V * (gamma / N**p) ** 2,
                 advanced(D).subs({P: 2 * alpha * gamma, R: V * gamma**2, r: p}),
+                evaluate=False,
             )
         ),
         "(D.41)": sc.lemma(

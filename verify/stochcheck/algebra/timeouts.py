@@ -1,4 +1,4 @@
-"""sympy can hang, so every call that may do so runs under a time limit. z3 has its own, which is repeatable."""
+"""The prover counts its work, so that verdicts are repeatable. A time limit stops whatever escapes that count."""
 
 import ctypes
 import threading
@@ -6,8 +6,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
 
+from stochcheck.algebra.language.terms import Outside
+
 T = TypeVar("T")
-SECONDS = 10.0
+SECONDS = 30.0
 timed_out: ContextVar[list[bool] | None] = ContextVar("timed_out", default=None)
 
 
@@ -16,7 +18,7 @@ class _OutOfTime(BaseException):  # sympy catches Exception freely
 
 
 def attempt(work: Callable[[], T]) -> T | None:
-    """The result; or None if sympy gives up, fails or runs out of time."""
+    """The result; or None if the work is too large or too deep, or runs out of time."""
     thread, lock, running = ctypes.c_ulong(threading.get_ident()), threading.Lock(), [True]
 
     def interrupt() -> None:
@@ -36,6 +38,6 @@ def attempt(work: Callable[[], T]) -> T | None:
     except _OutOfTime:
         if (notes := timed_out.get()) is not None:
             notes.append(True)
-    except (ArithmeticError, AttributeError, NotImplementedError, RecursionError, TypeError, ValueError):
+    except (Outside, NotImplementedError, RecursionError):
         pass
     return None

@@ -1,0 +1,150 @@
+"""A goal with its hypotheses: what they define, and what they tie to the noise."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from stochcheck.algebra.language.terms import ZERO, Term, Unknown, apply, conjuncts, either, every, where
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The hypotheses hold for every outcome of the noise. `defined` has what was substituted away."""
+
+    goal: Term
+    given: tuple[Term, ...] = ()
+    defined: Mapping[Term, Term] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, goal: Term, given: Sequence[Term], keep: Collection[Term] = ()) -> Problem:
+        """With each hypothesis `unknown = formula` substituted, but for the symbols to `keep`."""
+        problem = cls(goal, tuple(part for each in given for part in conjuncts(each)))
+        for position in range(len(problem.given)):
+            equation = problem.given[position]
+            for name, meaning in (equation.args, equation.args[::-1]) if equation.op == "=" else ():
+                if name not in keep and problem._can_define(name, meaning):
+                    problem = problem._with_definition(position, name, meaning)
+                    break
+        return problem
+
+    def _can_define(self, name: Term, meaning: Term) -> bool:
+        if name.op not in ("symbol", "entry") or name.data in self.noises or name.is_integer > meaning.is_integer:
+            return False
+        own = [part for part in meaning.parts() if part.data == name.data and part.op == name.op]
+        plain_index = all(name.data not in index.unknowns for index in name.args)
+        return plain_index and all(part.op == "entry" and _offset(part, name) for part in own)
+
+    def _with_definition(self, position: int, name: Term, meaning: Term) -> Problem:
+        # Multiplied by 0, it says only that the formula is defined.
+        exists = (0 * (apply("inner", meaning, meaning) if name.is_vector else meaning)).equals(0)
+        given = [_substituted(each, name, meaning) for each in self.given]
+        given[position] = every(exists, has_signs(meaning, name.data))
+        defined = {each: _substituted(value, name, meaning) for each, value in self.defined.items()}
+        return Problem(_substituted(self.goal, name, meaning), tuple(given), defined | {name: meaning})
+
+    def expanded(self, whole: Term) -> Term:
+        """With the definitions put in."""
+        for name, meaning in self.defined.items():
+            whole = _substituted(whole, name, meaning)
+        return whole
+
+    def asking(self, goal: Term) -> Problem:
+        return replace(self, goal=goal)
+
+    @cached_property
+    def unknowns(self) -> list[Unknown]:
+        return sorted(frozenset().union(*(each.unknowns for each in (self.goal, *self.given))))
+
+    @cached_property
+    def expectations(self) -> list[Term]:
+        return [part for each in (self.goal, *self.given) for part in each.parts() if part.op == "expectation"]
+
+    @cached_property
+    def noises(self) -> list[Unknown]:
+        return sorted({noise.data for each in self.expectations for noise in each.args[1:]})
+
+    @cached_property
+    def dependents(self) -> dict[Unknown, frozenset[Unknown]]:
+        """For each noise, the unknowns that may depend on it. The rest are held fixed.
+
+        These are all that share an equation with it, and those inside an expectation that share any other hypothesis.
+        """
+        averaged = frozenset().union(*(each.args[0].unknowns for each in self.expectations))
+        ties = [
+            (free := free_unknowns(each), free if any(part.op == "=" for part in _relations(each)) else free & averaged)
+            for each in self.given
+        ]
+        found = {}
+        for noise in self.noises:
+            random = {noise}
+            while more := {each for free, tied in ties if free & random for each in tied if _may_vary(each)} - random:
+                random |= more
+            found[noise] = frozenset(random - {noise})
+        return found
+
+    def held_fixed(self, noise: Unknown) -> list[Unknown]:
+        """The unknowns that are assumed to be independent of this noise."""
+        over = [each for each in self.expectations if any(part.data == noise for part in each.args[1:])]
+        near = [*over, *(each for each in self.given if noise in free_unknowns(each))]
+        jointly = {part.data for each in over if len(each.args) > 2 for part in each.args[1:]}
+        return sorted(frozenset().union(*(each.unknowns for each in near)) - self.dependents[noise] - jointly - {noise})
+
+
+def has_signs(value: Term, unknown: Unknown) -> Term:
+    """That `value` has one of the signs that were declared of the unknown."""
+    if len(unknown.signs) == 3:
+        return every()
+    usual = {(0, 1): value >= 0, (-1, 0): value <= 0}
+    each_sign = {-1: value < 0, 0: value.equals(0), 1: value > 0}
+    return usual.get(unknown.signs, either(*(each_sign[sign] for sign in unknown.signs)))  # type: ignore[arg-type]
+
+
+def _may_vary(unknown: Unknown) -> bool:
+    """An integer symbol counts steps or terms."""
+    return unknown.sequence or not unknown.integer
+
+
+def _relations(formula: Term) -> Iterable[Term]:
+    """But for those that say only that a formula is defined."""
+    return (part for part in formula.parts() if part.op != "=" or ZERO not in part.args[0].args)
+
+
+def free_unknowns(whole: Term) -> set[Unknown]:
+    """Its unknowns, less each noise inside an expectation over it."""
+    if whole.op == "expectation":
+        averaged = {noise.data for noise in whole.args[1:] if noise.op == "symbol" or _only_entry(whole, noise)}
+        return free_unknowns(whole.args[0]) - averaged
+    own = [whole.data] if whole.op in ("symbol", "entry") else []
+    return set(own).union(*map(free_unknowns, whole.args))
+
+
+def _only_entry(whole: Term, noise: Term) -> bool:
+    return all(part == noise for part in whole.parts() if part.op == "entry" and part.data == noise.data)
+
+
+def _offset(entry: Term, other: Term) -> bool:
+    """Whether their indices plainly differ, as k and k + 1 do."""
+
+    def split(index: Term) -> tuple[list[str], object]:
+        parts = index.args if index.op == "+" else [index]
+        numbers = [each.data for each in parts if each.op == "number"]
+        return sorted(each.key for each in parts if each.op != "number"), sum(numbers)
+
+    (ours, our_shift), (theirs, their_shift) = split(entry.args[0]), split(other.args[0])
+    return ours == theirs and our_shift != their_shift
+
+
+def _substituted(whole: Term, name: Term, meaning: Term) -> Term:
+    """Another entry of the same sequence is that one wherever their indices meet."""
+
+    def change(part: Term) -> Term | None:
+        if part == name:
+            return meaning
+        if part.op != "entry" or part.data != name.data or _offset(part, name):
+            return None
+        index = part.args[0].replaced(change)
+        return where(index.equals(name.args[0]), meaning, part.with_args(index))
+
+    return whole.replaced(change)
