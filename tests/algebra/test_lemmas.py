@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sympy import Eq, Function, Rational, Sum, exp, log, sqrt, symbols
 
 import stochcheck as sc
-from stochcheck.algebra import limits
+from stochcheck.algebra import timeouts
+from stochcheck.fingerprint import fingerprint
 
 x, y = symbols("x y", real=True)
 a, b, r = symbols("a b r", positive=True)
@@ -51,21 +52,36 @@ REFUTED = {
     "a second moment": sc.lemma(sc.expectation(sc.dot(u + w, u + w), w) <= sc.dot(u, u)),
 }
 UNKNOWN = {
-    "true, but exp is opaque to z3": (sc.lemma(exp(x) >= 1 + x), "polynomial"),
+    "true, but beyond the rules": (sc.lemma(sympy.sin(a) >= a - a**3 / 6), "does not follow"),
     "true, but the induction is too weak": (
-        sc.lemma(Sum(1 / k**2, (k, 1, n)) <= 2, induction=n),
+        sc.lemma(sympy.Product(1 + seq(k) / 2**k, (k, 1, n)) <= 3, given=[sc.for_all(seq(k) <= 1, k)], induction=n),
+        "step was not decided",
+    ),
+    "true, but a step on the way is false": (
+        sc.lemma(sympy.sin(a) >= a - a**3 / 6, via=[a >= 1]),
         "the proof and not the lemma",
     ),
-    "true, but a step on the way is false": (sc.lemma(exp(a) >= a, via=[a >= 1]), "the proof and not the lemma"),
+    "outside the language": (sc.lemma(sympy.erf(x) <= x**2 + 1), "erf, in erf(x), is outside"),
+    "decided by sympy": (sc.lemma(a > 0), "evaluate=False"),
+    "a hypothesis on an index": (sc.lemma(Sum(seq(k), (k, 1, n)) <= n, given=[seq(k) <= 1]), "lacks sc.for_all"),
+    "hypotheses that no finite check contradicts": (
+        sc.lemma(seq(2) <= seq(1), given=[sc.for_all(seq(k + 1) <= seq(k) - 1, k)]),
+        "contradict",
+    ),
     "division by what may be 0": (sc.lemma((x**2 - 1) / (x - 1) >= x), "not known to be defined"),
     "root of what may be negative": (sc.lemma(sqrt(x) * sqrt(y) <= (x**2 + y**2 + 2) / 2), "not known to be defined"),
     "side condition of a fact": (
-        sc.lemma(a * b <= a**r + b ** (r / (r - 1)) + 1, given=[r > 1], using=[sc.facts.young(a, b, r / 2)]),
+        sc.lemma(
+            a * b <= a**r / r + b ** (r / (r - 1)) * (r - 1) / r, given=[r > 1], using=[sc.facts.young(a, b, r / 2)]
+        ),
         "Young's inequality needs",
     ),
     "contradictory hypotheses": (sc.lemma(x > 5, given=[x > 1, x < 0]), "contradict"),
-    "a witness that breaks a hypothesis": (sc.lemma(x > 0, given=[x > 1], witness={x: -1}), "not confirmed"),
-    "a witness outside the domain": (sc.lemma(a**3 + a > a**2, witness={a: -1}), "not confirmed"),
+    "a witness that breaks a hypothesis": (
+        sc.lemma(sympy.sin(x) >= x - x**3 / 6, given=[x > 0], witness={x: -1}),
+        "not confirmed",
+    ),
+    "a witness outside the domain": (sc.lemma(sympy.sin(a) >= a - a**3 / 6, witness={a: -1}), "not confirmed"),
 }
 
 
@@ -130,9 +146,9 @@ def test_a_hang_ends_in_none(monkeypatch):
         while True:
             pass
 
-    monkeypatch.setattr(limits, "SECONDS", 0.05)
-    assert limits.attempt(hang) is None
-    assert limits.attempt(lambda: 7) == 7
+    monkeypatch.setattr(timeouts, "SECONDS", 0.05)
+    assert timeouts.attempt(hang) is None
+    assert timeouts.attempt(lambda: 7) == 7
 
 
 @pytest.mark.parametrize(
@@ -141,3 +157,32 @@ def test_a_hang_ends_in_none(monkeypatch):
 def test_bad_lemma(statement, message):
     with pytest.raises(sc.StochcheckError, match=message):
         sc.lemma(statement)
+
+
+def test_two_symbols_of_one_name_are_an_error():
+    with pytest.raises(sc.StochcheckError, match="both named a"):
+        sc.lemma(a <= sympy.Symbol("a", real=True))
+
+
+def test_a_proof_lists_the_independence_that_it_assumed():
+    evidence = judged(sc.lemma(Eq(sc.expectation(a * sc.dot(u, w), w), 0)))
+    assert "the independence of w from a, u" in evidence.rests_on
+
+
+def test_the_statement_is_shown_as_read():
+    (step,) = judged(sc.chain(0.1 * a + 0.2 * a, "<=", a / 3.0)).steps
+    assert step.statement == r"\frac{3}{10} a \leq \frac{1}{3} a"
+
+
+def test_an_example_shows_that_hypotheses_can_be_met():
+    given = [Eq(exp(x), 7)]
+    assert "example=" in judged(sc.lemma(x > 1, given=given)).remedy
+    assert judged(sc.lemma(x > 1, given=given, example={x: log(7)})).verdict == "proved"
+
+
+def test_the_cache_knows_what_was_declared_of_a_sequence():
+    def key(**declared):
+        term = Function("u", **declared)(k)
+        return fingerprint(sc.lemma((term + 1) ** 2 >= 1 + term**2))
+
+    assert key(positive=True) == key(positive=True) != key(real=True)

@@ -1,7 +1,5 @@
 from . import adapters as adapters
 from .algebra import facts as facts
-from .algebra.lemma import chain as chain
-from .algebra.lemma import lemma as lemma
 from .algebra.language.sequences import for_all as for_all
 from .algebra.language.sequences import stays_bounded as stays_bounded
 from .algebra.language.sequences import summable as summable
@@ -10,6 +8,8 @@ from .algebra.language.vectors import dot as dot
 from .algebra.language.vectors import expectation as expectation
 from .algebra.language.vectors import norm as norm
 from .algebra.language.vectors import vectors as vectors
+from .algebra.lemma import chain as chain
+from .algebra.lemma import lemma as lemma
 from .api import check as check
 from .definition import Claim as Claim
 from .definition import assume as assume

@@ -1,17 +1,16 @@
 """A lemma as a law: "for all …, given …, then …", in one step or in several."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy
-from sympy.core.function import AppliedUndef
 
 from stochcheck.algebra import timeouts, witnesses
 from stochcheck.algebra.evaluator.model import Model
 from stochcheck.algebra.facts import Fact
-from stochcheck.algebra.language import reading
+from stochcheck.algebra.language import reading, slips
 from stochcheck.algebra.language.problem import Problem
-from stochcheck.algebra.language.sequences import SequenceStatement
 from stochcheck.algebra.language.terms import Outside, Term, every
 from stochcheck.algebra.language.writing import latex
 from stochcheck.algebra.prover import tactics
@@ -83,7 +82,14 @@ class Lemma(Law):
                 reading.formula(each)
             except Outside:
                 continue
-        _require_distinct_names([*self.steps, *self.given])
+        slips.require_distinct_names([*self.steps, *self.given])
+
+    def as_written(self, build: Callable[[], Law]) -> Law:
+        """If sympy has decided a statement already, the claim is built again while sympy evaluates nothing."""
+        if any(slips.has_been_decided(each) for each in (*self.steps, *self.given)):
+            with suppress(Exception), sympy.evaluate(False):  # a claim's own code may need evaluation
+                return build()
+        return self
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         notes: list[bool] = []
@@ -102,6 +108,7 @@ class Lemma(Law):
     def _judge(self) -> Evidence:
         if sympy.false in self.given:
             return _CONTRADICTORY
+        slips.require_plain_definitions(self.steps, self.given)
         goals, given = [*map(reading.formula, self.steps)], [*map(reading.formula, self.given)]
         if not self._witness:
             return self._step_by_step(goals, given)
@@ -129,15 +136,13 @@ class Lemma(Law):
                 stuck = stuck or f"at {where}, {method}"
             elif attempt.proved:
                 rests_on += attempt.rests_on
-                using.append(
-                    Theorem("an earlier step", tuple(each for each in whole.given if index and each.has(index)), goal)
-                )
+                using.append(Theorem("an earlier step", whole.given, goal))
             else:
                 verdict, method = Verdict.UNKNOWN, attempt.obstacle
                 stuck = stuck or f"{where} was neither proved nor refuted: {method}"
             done.append(ProofStep(statement=latex(self.steps[number - 1]), verdict=verdict, method=method))
         if done[-1].verdict != Verdict.PROVED or (stuck and self._every_step_counts):
-            return _unknown(stuck + self._loose_index(), _MORE_HELP).but(steps=done)
+            return _unknown(stuck + slips.loose_index(self.steps, self.given), _MORE_HELP).but(steps=done)
         return self._vacuous(problem, search) or _proved(whole, rests_on).but(steps=done)
 
     def _decide(self, problem: Problem, using: list[Theorem], index: Term | None) -> tuple[Attempt, Search]:
@@ -147,7 +152,7 @@ class Lemma(Law):
             return Attempt(False), search
         attempt = timeouts.attempt(lambda: tactics.prove(problem, using, index))
         attempt = attempt or Attempt(False, obstacle="it is too large for the prover")
-        if not search.run(_ATTACK) and not attempt.proved and not search.solve():
+        if not (search.run(_ATTACK) or search.solve() or attempt.proved):
             search.run(_HUNT)
         if attempt.proved and (model := search.counterexample or search.doubt):
             values = ", ".join(f"{name} = {each}" for name, each in witnesses.described(problem, model).items())
@@ -191,25 +196,13 @@ class Lemma(Law):
         )
 
     def _refuted(self, done: list[ProofStep], problem: Problem, model: Model, reason: str) -> Evidence:
-        if loose := self._loose_index():
+        if loose := slips.loose_index(self.steps, self.given):
             return _unknown(f"as written it is false{loose}", "Wrap that hypothesis in sc.for_all.")
         step = self.steps[len(done)] if not self._witness else self.steps[-1]
         steps = [*done, ProofStep(statement=latex(step), verdict=Verdict.REFUTED, method="a counterexample")]
         return Evidence(
             verdict=Verdict.REFUTED, reason=reason, witness=witnesses.described(problem, model), steps=steps
         )
-
-    def _loose_index(self) -> str:
-        """A hypothesis on an index that the goal binds was surely meant for all of its values."""
-        bound = {
-            index for step in self.steps for each in step.atoms(sympy.Sum, sympy.Product) for index in each.variables
-        }
-        bound |= {each.args[1] for step in self.steps for each in step.atoms(SequenceStatement)}
-        bound -= set().union(*(step.free_symbols for step in self.steps))
-        for hypothesis in self.given:
-            for index in sorted(bound & hypothesis.free_symbols, key=str):
-                return f"; the hypothesis {hypothesis} is about one value of {index}, and needs sc.for_all to cover them all"
-        return ""
 
     def _hypotheses_shown(self) -> str:
         symbols = sorted(set().union(*(each.free_symbols for each in (*self.given, *self.steps))), key=str)
@@ -226,7 +219,7 @@ _CONTRADICTORY = _unknown("the hypotheses contradict each other, so anything wou
 
 def _proved(problem: Problem, methods: list[str]) -> Evidence:
     methods = list(dict.fromkeys(sorted(methods, key="z3".__eq__)))
-    fixed = {noise.name: [each.name for each in problem.held_fixed(noise)] for noise in problem.noises}
+    fixed = {noise.name: problem.held_fixed(noise) for noise in problem.noises}
     assumed = [f"the independence of {noise} from {', '.join(names)}" for noise, names in fixed.items() if names]
     reason = f"by {', '.join(methods)}" + "".join(f"; it assumes {each}" for each in assumed)
     return Evidence(verdict=Verdict.PROVED, reason=reason, rests_on=[*methods, *assumed])
@@ -235,11 +228,3 @@ def _proved(problem: Problem, methods: list[str]) -> Evidence:
 def _theorem(fact: Fact, problem: Problem) -> Theorem:
     *conditions, conclusion = (problem.expanded(reading.formula(each)) for each in (*fact.conditions, fact.conclusion))
     return Theorem(fact.name, tuple(conditions), conclusion)
-
-
-def _require_distinct_names(statements: Sequence[Any]) -> None:
-    seen: dict[tuple[str, bool], Any] = {}
-    for statement in statements:
-        for each in (*statement.atoms(sympy.Symbol), *(term.func for term in statement.atoms(AppliedUndef))):
-            if seen.setdefault((each.name, isinstance(each, sympy.Symbol)), each) != each:
-                raise StochcheckError(f"two different symbols are both named {each.name}. Make it once, or rename one")

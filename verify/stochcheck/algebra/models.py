@@ -11,7 +11,18 @@ import z3
 
 from stochcheck.algebra.evaluator.model import INDEX, Model
 from stochcheck.algebra.language.problem import Problem
-from stochcheck.algebra.language.terms import ZERO, Term, Unknown, apply, every, placeholder, term, where
+from stochcheck.algebra.language.terms import (
+    BINDERS,
+    ZERO,
+    Outside,
+    Term,
+    Unknown,
+    apply,
+    every,
+    placeholder,
+    term,
+    where,
+)
 from stochcheck.algebra.prover.definedness import holds
 from stochcheck.algebra.prover.tactics import context_of
 
@@ -24,7 +35,7 @@ _SIZES += [1 + sign * Fraction(1, 10**power) for power in (1, 2, 3) for sign in 
 _COUNTS = [Fraction(each) for each in (1, 2, 3, 4, 5, 6, 7, 10, 20, 50, 100, 300)]
 _SKEWS = [Fraction(each) for each in (1, 2, 9, 99)]
 _SHAPE, _SKEW = -1, -2  # places that hold no value
-_SMALL_CASES, _WORK = 6, 300_000
+_SMALL_CASES, _WORK = 6, 60_000
 
 
 def _shapes(a: Term, b: Term, c: Term, unknown: Unknown) -> list[Term]:
@@ -116,7 +127,7 @@ class Space:
 
     def _with_recursions(self, model: Model) -> Model:
         defined = {
-            unknown: tuple(where(INDEX < first, start, formula) for start in model.values[unknown])
+            unknown: tuple(where(first > INDEX, start, formula) for start in model.values[unknown])
             for unknown, (_, first, formula) in self.recursions.items()
         }
         return replace(model, values=model.values | defined)
@@ -143,14 +154,14 @@ class Space:
         def formula(unknown: Unknown, axis: int) -> Term:
             part, default = component(unknown, axis), term(self.values[unknown, axis, 0][0])
             own = {atom.args: value for atom, value in solution.items() if atom.data == part}
+            own = {at: value for at, value in own.items() if value.is_integer or not unknown.integer}
             if not unknown.sequence:
-                found = own.get((), default)
-                return found if not unknown.integer or found.is_integer else default
+                return own.get((), default)
             points = [(solution.get(at, at).value, value) for (at,), value in own.items()]
             table = sorted((each for each in points if isinstance(each[0], Fraction)), key=lambda each: -each[0])
             whole = table[0][1] if table else default
             for at, value in table[1:]:
-                whole = where(INDEX <= at, value, whole)
+                whole = where(at >= INDEX, value, whole)
             return whole
 
         values = {each: tuple(formula(each, axis) for axis in self._axes(each)) for each in self.problem.unknowns}
@@ -186,6 +197,8 @@ def by_axes(whole: Term, dimension: int, model: Model | None = None, axis: int =
             return every(*(part.with_args(*parts(part.args, each)) for each in range(dimension)))
         if part.op == "expectation":
             body, noise, *others = part.args
+            if not noise.is_closed and any(each.op in BINDERS for each in body.parts()):
+                raise Outside("the index of a noise would be captured")
             body = part.with_args(body, *others) if others else body
             return Term(
                 "+",

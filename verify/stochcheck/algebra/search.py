@@ -8,7 +8,7 @@ from itertools import count, cycle
 
 from stochcheck.algebra.evaluator.evaluate import Evaluator, Truth
 from stochcheck.algebra.evaluator.model import INDEX, Model
-from stochcheck.algebra.language.problem import Problem, free_unknowns, has_signs
+from stochcheck.algebra.language.problem import Problem, exists, free_unknowns, has_signs
 from stochcheck.algebra.language.terms import TRUE, Term, Unknown, bind, symbol
 from stochcheck.algebra.models import Choices, Space, by_axes, component
 from stochcheck.algebra.prover import tactics
@@ -76,13 +76,12 @@ def _proved_of(model: Model, formula: Term) -> bool:
 
 
 def _declared(model: Model) -> Iterator[Term]:
-    """That each value which is not a plain choice has the signs, and the wholeness, that were declared of it."""
+    """That each value which a recursion or z3 gave has the signs that were declared of it."""
     k = symbol("·k", integer=True)
     for unknown, (formula, *_) in model.values.items():
         if unknown.sequence and formula.op == "if" and formula.args[0].op == "<" and formula.args[0].args[0] == INDEX:
             value = formula.args[2].replaced({INDEX: k})
-            exists = (0 * (Term("inner", (value, value)) if unknown.vector else value)).equals(0)
-            yield bind("for_all", k, formula.args[0].args[1], exists & has_signs(value, unknown))
+            yield bind("for_all", k, formula.args[0].args[1], exists(value) & has_signs(value, unknown))
         elif not unknown.sequence and formula.op != "number" and (signs := has_signs(formula, unknown)) != TRUE:
             yield signs
 

@@ -72,7 +72,7 @@ def _as_declared(unknown: Unknown, value: Term, problem: Problem) -> Term:
         return fits
     k = symbol("·k", integer=True)
     parts = [part for each in (problem.goal, *problem.given) for part in each.parts()]
-    named = [part.args[0] for part in parts if part.data == unknown and "bound" not in part.key]
+    named = [part.args[0] for part in parts if part.data == unknown and part.is_closed]
     starts = [part.args[0].value for part in parts if part.op in ("sum", "product", "series", "for_all")]
     first = min([1, *(each for each in starts if each < 1)])
     return every(bind("for_all", k, first, fits.replaced({INDEX: k})), *(fits.replaced({INDEX: at}) for at in named))
@@ -95,8 +95,8 @@ def described(problem: Problem, model: Model) -> dict[str, str]:
     for name, whole in (computed | (sides if goal.op in RELATIONS else {})).items():
         with suppress(numbers.Undefined, numbers.TooHard, KeyError):
             axes = range(model.dimension if whole.is_vector else 1)
-            values = [numbers.shown(Evaluator(model, _WORK).value(whole, (), axis)) for axis in axes]
-            shown[name] = _listed(values, whole.is_vector)
+            parts = [numbers.shown(Evaluator(model, _WORK).value(whole, (), axis)) for axis in axes]
+            shown[name] = _listed(parts, whole.is_vector)
     return shown
 
 

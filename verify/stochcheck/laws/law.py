@@ -56,6 +56,10 @@ class Law(ABC):
         """For a statement about the limit of a parameter: the same, on a grid that ends one value nearer that limit."""
         return None
 
+    def as_written(self, build: Callable[[], "Law"]) -> "Law":
+        """For a law that lost part of its statement as it was made: the same, from a more careful call of `build`."""
+        return self
+
     @abstractmethod
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
         """The verdict on one sample for each recording.

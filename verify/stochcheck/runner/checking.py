@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +118,9 @@ class Checker:
                 return result.but(
                     verdict=Verdict.EXCLUDED, reason=f"{failed[0].name} fails: {failed[0].reason}".strip(": ")
                 )
+            assumed.set([])  # they have been noted
+            build = cache(lambda: _named(self.claim.function(**actual)))
+            laws = {name: law.as_written(lambda name=name: build()[name]) for name, law in laws.items()}  # type: ignore[misc]
             evidence = self._judge(laws, self._seed(params), stop_at_refutation=control is not None)
         except (Exception, SystemExit) as error:
             return result.but(reason=explain(error))

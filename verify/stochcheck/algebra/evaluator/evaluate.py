@@ -54,6 +54,7 @@ class Evaluator:
         self._entries: dict[tuple[Unknown, Value, int], Value] = {}
         self._index: Value = None
         self._nesting = 0
+        self._estimates = 0  # of series, derivatives and integrals, which are not sure to enclose the value
 
     def surely(self, formula: Term, noises: list[Unknown]) -> Truth:
         """At every outcome of the noises. For a sequence of them, only two outcomes are tried."""
@@ -76,7 +77,9 @@ class Evaluator:
                     return self._for_all(formula, bound)
                 case "<" | "<=" | "=":
                     axes = range(self.model.dimension if args[0].is_vector or args[1].is_vector else 1)
-                    return min(_compared(formula.op, *(self.value(arg, bound, axis) for arg in args)) for axis in axes)
+                    estimates = self._estimates
+                    truth = min(_compared(formula.op, *(self.value(arg, bound, axis) for arg in args)) for axis in axes)
+                    return truth if self._estimates == estimates else max(min(truth, Truth.LIKELY), Truth.UNLIKELY)
             return self._in_the_limit(formula, bound)
         except _Jump:
             return Truth.FALSE if formula.op == "=" else Truth.UNSURE
@@ -125,6 +128,7 @@ class Evaluator:
             case "expectation":
                 return self._expectation(whole, bound, axis)
             case "series" | "derivative" | "integral":
+                self._estimates += 1
                 return getattr(self, f"_{whole.op}")(args[-1], bound, *(self.value(arg, bound) for arg in args[:-1]))
         return numbers.iv.pi + 0 if whole.op == "pi" else numbers.between(*whole.data)
 
@@ -140,6 +144,8 @@ class Evaluator:
                 value = self.value(self.model.values[unknown][key[2]], (), axis)
             finally:
                 self._index, self._nesting = outer, self._nesting - 1
+            if not _is_as_declared(value, unknown):
+                raise Undefined
             factor = self._factors.get((unknown, index), self._factors.get((unknown, None)))
             self._entries[key] = value if factor is None else multiply(value, factor)
         return self._entries[key]
@@ -206,7 +212,11 @@ class Evaluator:
         left, right = (
             numbers.enclosed(multiply(subtract(b, a), 1 / _STEP)) for a, b in ((below, middle), (middle, above))
         )
-        if max(abs(each).a for each in (left, right)) * _TINY**1.25 > 1 + size(middle):
+        nearer = [self.value(body, (add(point, side * _STEP**2), *bound)) for side in (-1, 1)]
+        gaps = [
+            (subtract(far, middle), subtract(near, middle)) for far, near in zip((below, above), nearer, strict=True)
+        ]
+        if any(type(far) is type(near) is Fraction and 0 < abs(far) < 2 * abs(near) for far, near in gaps):
             raise _Jump
         if not size(left - right) <= (error := _TINY * (1 + size(right))):
             raise TooHard
@@ -225,6 +235,12 @@ class Evaluator:
         if not size(estimates[0] - estimates[1]) <= error:
             raise TooHard
         return estimates[1] + numbers.iv.mpf([-error.b, error.b])
+
+
+def _is_as_declared(value: Value, unknown: Unknown) -> bool:
+    if unknown.integer and isinstance(value, Fraction) and value.denominator > 1:
+        return False
+    return len(unknown.signs) == 3 or sign(value) in unknown.signs
 
 
 def _compared(op: str, left: Value, right: Value) -> Truth:

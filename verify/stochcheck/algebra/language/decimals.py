@@ -15,7 +15,7 @@ def plain_fraction(value: float) -> Fraction | None:
         return Fraction(typed)
     nearby = exact.limit_denominator(_SIMPLE_DENOMINATOR), Fraction(f"{value:.{_SIMPLE_DIGITS}g}")
     # Cancellation leaves an absolute error, which must still be far under the last digit that is kept.
-    allowed = min(_ROUNDING * max(abs(exact), 1), abs(exact) / 10**_TYPED_DIGITS)
+    allowed = min(_ROUNDING * max(abs(exact), Fraction(1)), abs(exact) / 10**_TYPED_DIGITS)
     return next((each for each in nearby if abs(each - exact) <= allowed), None)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from stochcheck.algebra.language.terms import ZERO, Term, Unknown, apply, conjuncts, either, every, where
+from stochcheck.algebra.language.terms import TRUE, Term, Unknown, apply, conjuncts, either, every, where
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Problem:
     goal: Term
     given: tuple[Term, ...] = ()
     defined: Mapping[Term, Term] = field(default_factory=dict)
+    whole: Term = TRUE  # all the steps of the lemma, if the goal is only one. What is random in one is so in all
 
     @classmethod
     def of(cls, goal: Term, given: Sequence[Term], keep: Collection[Term] = ()) -> Problem:
@@ -37,10 +38,8 @@ class Problem:
         return plain_index and all(part.op == "entry" and _offset(part, name) for part in own)
 
     def _with_definition(self, position: int, name: Term, meaning: Term) -> Problem:
-        # Multiplied by 0, it says only that the formula is defined.
-        exists = (0 * (apply("inner", meaning, meaning) if name.is_vector else meaning)).equals(0)
         given = [_substituted(each, name, meaning) for each in self.given]
-        given[position] = every(exists, has_signs(meaning, name.data))
+        given[position] = every(exists(meaning), has_signs(meaning, name.data))
         defined = {each: _substituted(value, name, meaning) for each, value in self.defined.items()}
         return Problem(_substituted(self.goal, name, meaning), tuple(given), defined | {name: meaning})
 
@@ -51,15 +50,16 @@ class Problem:
         return whole
 
     def asking(self, goal: Term) -> Problem:
-        return replace(self, goal=goal)
+        return replace(self, goal=goal, whole=self.whole & self.goal)
 
     @cached_property
     def unknowns(self) -> list[Unknown]:
-        return sorted(frozenset().union(*(each.unknowns for each in (self.goal, *self.given))))
+        return sorted(frozenset().union(*(each.unknowns for each in (self.goal, *self.given)), self.noises))
 
     @cached_property
     def expectations(self) -> list[Term]:
-        return [part for each in (self.goal, *self.given) for part in each.parts() if part.op == "expectation"]
+        statements = self.goal, self.whole, *self.given
+        return [part for each in statements for part in each.parts() if part.op == "expectation"]
 
     @cached_property
     def noises(self) -> list[Unknown]:
@@ -71,25 +71,43 @@ class Problem:
 
         These are all that share an equation with it, and those inside an expectation that share any other hypothesis.
         """
-        averaged = frozenset().union(*(each.args[0].unknowns for each in self.expectations))
+        averaged = set().union(*(_quantities(each.args[0]) for each in self.expectations))
         ties = [
-            (free := free_unknowns(each), free if any(part.op == "=" for part in _relations(each)) else free & averaged)
+            (free_unknowns(each), _quantities(each) & (free_unknowns(each) if _equates(each) else averaged))
             for each in self.given
         ]
         found = {}
         for noise in self.noises:
             random = {noise}
-            while more := {each for free, tied in ties if free & random for each in tied if _may_vary(each)} - random:
+            while (
+                more := {each for free, tied in ties if free & random for each in tied & free} - random - self._indices
+            ):
                 random |= more
-            found[noise] = frozenset(random - {noise})
+            entries = {
+                part
+                for each in self.given
+                if noise in free_unknowns(each)
+                for part in each.parts()
+                if part.data == noise
+            }
+            found[noise] = frozenset(random if len(entries) > 1 else random - {noise})
         return found
 
-    def held_fixed(self, noise: Unknown) -> list[Unknown]:
-        """The unknowns that are assumed to be independent of this noise."""
+    @cached_property
+    def _indices(self) -> frozenset[Unknown]:
+        """Those of the noises."""
+        indices = (index for each in self.expectations for noise in each.args[1:] for index in noise.args)
+        return frozenset().union(*(each.unknowns for each in indices))
+
+    def held_fixed(self, noise: Unknown) -> list[str]:
+        """What is assumed to be independent of this noise."""
         over = [each for each in self.expectations if any(part.data == noise for part in each.args[1:])]
         near = [*over, *(each for each in self.given if noise in free_unknowns(each))]
         jointly = {part.data for each in over if len(each.args) > 2 for part in each.args[1:]}
-        return sorted(frozenset().union(*(each.unknowns for each in near)) - self.dependents[noise] - jointly - {noise})
+        fixed = set().union(*map(_quantities, near)) - self.dependents[noise] - jointly - self._indices - {noise}
+        entries = {part for each in over for part in each.parts() if part.data == noise}
+        others = ["its other entries"] * (len(entries) > 1 and noise not in self.dependents[noise])
+        return [*sorted(each.name for each in fixed), *others]
 
 
 def has_signs(value: Term, unknown: Unknown) -> Term:
@@ -101,14 +119,19 @@ def has_signs(value: Term, unknown: Unknown) -> Term:
     return usual.get(unknown.signs, either(*(each_sign[sign] for sign in unknown.signs)))  # type: ignore[arg-type]
 
 
-def _may_vary(unknown: Unknown) -> bool:
-    """An integer symbol counts steps or terms."""
-    return unknown.sequence or not unknown.integer
+def _quantities(whole: Term) -> set[Unknown]:
+    """Its unknowns, less those that only say which entries are meant."""
+    return {whole.data} if whole.op in ("symbol", "entry") else set().union(*map(_quantities, whole.args))
 
 
-def _relations(formula: Term) -> Iterable[Term]:
-    """But for those that say only that a formula is defined."""
-    return (part for part in formula.parts() if part.op != "=" or ZERO not in part.args[0].args)
+def _equates(formula: Term) -> bool:
+    equations = (part for part in formula.parts() if part.op == "=")
+    return any(each.args[0].op != "*" or each != exists(each.args[0].args[0]) for each in equations)
+
+
+def exists(value: Term) -> Term:
+    """That it is defined, and no more."""
+    return (0 * (apply("inner", value, value) if value.is_vector else value)).equals(0)
 
 
 def free_unknowns(whole: Term) -> set[Unknown]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
+from types import MappingProxyType
 from typing import Any
 
 import sympy
@@ -30,6 +31,7 @@ from stochcheck.algebra.language.vectors import Element, Expectation, Inner, Vec
 from stochcheck.errors import StochcheckError
 
 Scope = Mapping[Any, Term]  # the bound symbols
+_NOTHING_BOUND: Scope = MappingProxyType({})
 
 
 def _exp(x: Term) -> Term:
@@ -68,6 +70,7 @@ _CONNECTIVES: dict[Any, Callable[..., Term]] = {
     sympy.Xor: lambda *all_of: reduce(lambda a, b: (a | b) & ~(a & b), all_of),
     sympy.ITE: lambda condition, a, b: (condition & a) | (~condition & b),
 }
+_FLOAT_RANGE = 1e300
 _DECIDED = (
     "sympy turned a relation into {} before it could be checked, and sympy's conventions are not ours. "
     "Write it unevaluated, as in sympy.Le(a, b, evaluate=False) or sc.chain(a, '<=', b)"
@@ -84,7 +87,7 @@ def declared(thing: Any, name: str, **kind: bool) -> Unknown:
     return Unknown(name, signs, bool(thing.is_integer), **kind)
 
 
-def formula(statement: Any, scope: Scope = {}) -> Term:
+def formula(statement: Any, scope: Scope = _NOTHING_BOUND) -> Term:
     """Raises `Outside`; or `StochcheckError`, for what has no meaning at all."""
     if isinstance(statement, BooleanAtom):
         raise Outside(_DECIDED.format(statement))
@@ -96,7 +99,8 @@ def formula(statement: Any, scope: Scope = {}) -> Term:
         hint = " Python's == compares forms: write sympy.Eq(a, b)." if isinstance(statement, bool) else ""
         raise StochcheckError(f"a lemma needs sympy relations, such as a <= b, not {statement!r:.60}.{hint}")
     if statement.rel_op == "==" and any(isinstance(side, sympy.Limit) for side in statement.args):
-        return _limit(*sorted(statement.args, key=lambda side: not isinstance(side, sympy.Limit)), scope)
+        limit, target = sorted(statement.args, key=lambda side: not isinstance(side, sympy.Limit))
+        return _limit(limit, target, scope)
     left, right = (value(side, scope) for side in statement.args)
     if statement.rel_op in ("==", "!="):
         _alike(statement, left, right)
@@ -106,7 +110,7 @@ def formula(statement: Any, scope: Scope = {}) -> Term:
     return {"<": left < right, "<=": left <= right, ">": left > right, ">=": left >= right}[statement.rel_op]
 
 
-def value(expression: Any, scope: Scope = {}) -> Term:
+def value(expression: Any, scope: Scope = _NOTHING_BOUND) -> Term:
     """A number or a vector."""
     if expression in scope:
         return scope[expression]
@@ -144,7 +148,9 @@ def _leaf(expression: Any) -> Term:
         return Term("symbol", (), declared(expression, expression.name, vector=vector))
     if expression.is_Rational:
         return term(Fraction(expression.p, expression.q))
-    if expression.is_Float and abs(expression) < sympy.Float("1e300"):
+    if expression.is_Float:
+        if expression and not 1 / _FLOAT_RANGE < abs(expression) < _FLOAT_RANGE:
+            raise Outside(f"{expression} has too few digits to be relied on. Write its parts with sympy.Rational")
         plain = decimals.plain_fraction(float(expression))
         return Term("about", (), decimals.enclosure(float(expression))) if plain is None else term(plain)
     if expression in (sympy.E, sympy.pi):
@@ -166,11 +172,14 @@ def _alike(whole: Any, *parts: Term) -> None:
 def _combined(whole: Any, parts: list[Term]) -> Term:
     if whole.is_Add:
         _alike(whole, *parts)
-    elif sum(each.is_vector or each == ZERO for each in parts) != 2 if isinstance(whole, Inner) else False:
+        return Term("+", tuple(parts))
+    if whole.is_Mul:
+        if sum(each.is_vector for each in parts) > 1:
+            raise StochcheckError(f"{whole} is not a vector. Multiply vectors with sc.dot")
+        return Term("*", tuple(parts))
+    if not all(each.is_vector or each == ZERO for each in parts):
         raise StochcheckError(f"in {whole}, sc.dot and sc.norm need vectors, from sc.vectors")
-    elif whole.is_Mul and sum(each.is_vector for each in parts) > 1:
-        raise StochcheckError(f"{whole} is not a vector. Vectors can be added and scaled; multiply them with sc.dot")
-    return Term("+" if whole.is_Add else "*" if whole.is_Mul else "inner", tuple(parts))
+    return Term("inner", tuple(parts))
 
 
 def _piecewise(pieces: Any, scope: Scope) -> Term:
@@ -188,6 +197,11 @@ def _expectation(body: Term, *noises: Term) -> Term:
     for noise in noises:
         if not {-1, 1} <= set(noise.data.signs):
             raise Outside(f"{noise.data.name} is declared to have one sign, so it cannot be noise of mean 0")
+        if any(each.name == noise.data.name and each != noise.data for each in body.unknowns):
+            name = noise.data.name
+            raise StochcheckError(
+                f"{name} and its entries are different things. Average over one entry, such as {name}[k]"
+            )
         if noise.data.name.startswith("#"):
             raise Outside("an index cannot be noise")
     return Term("expectation", (body, *noises))

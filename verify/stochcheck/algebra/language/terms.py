@@ -170,6 +170,18 @@ class Term:
         return frozenset(own).union(*(arg.unknowns for arg in self.args))
 
     @cached_property
+    def _reach(self) -> int:
+        """How many binders round it its variables need."""
+        inside = [arg._reach for arg in self.args]
+        if self.op in BINDERS:
+            inside[-1] -= 1
+        return self.data + 1 if self.op == "bound" else max([0, *inside])
+
+    @property
+    def is_closed(self) -> bool:
+        return not self._reach
+
+    @cached_property
     def is_vector(self) -> bool:
         if self.op in ("symbol", "entry"):
             return bool(self.data.vector)

@@ -48,8 +48,7 @@ def written(whole: Term) -> Any:
     """Its symbols are plain, so that sympy assumes nothing of them."""
     if whole.op in BINDERS:
         variable = symbol(index_name(whole))
-        args = variable, *whole.args[:-1], whole.at(variable)
-        return _OPERATIONS[whole.op](*map(written, args))
+        return _OPERATIONS[whole.op](*map(written, (variable, *whole.args[:-1], whole.at(variable))))
     args = [written(arg) for arg in whole.args]
     match whole.op:
         case "number":

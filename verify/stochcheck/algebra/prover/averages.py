@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
-from stochcheck.algebra.language.terms import HALF, ONE, RELATIONS, ZERO, Term, apply, bind, conjuncts
+from stochcheck.algebra.language.terms import FALSE, HALF, ONE, RELATIONS, TRUE, ZERO, Term, apply, bind, conjuncts
 from stochcheck.algebra.prover.atoms import Atoms
 from stochcheck.algebra.prover.known import Known
 from stochcheck.algebra.prover.polynomials import Polynomial, as_term, split, total
 from stochcheck.algebra.prover.simplify import count
 
 _MOST_BODIES = 6  # among which Cauchy and Schwarz are tried, three at a time
+_HOLE = Term("hole")  # stands for the argument of a function
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Average:
     @classmethod
     def of(cls, known: Known, atom: Term) -> "Average":
         if atom.op == "sum":
-            return cls(atom.op, atom.args[:2], *known.opened(*atom.args[:2]))
+            return cls(atom.op, atom.args[:2], *known.opened(atom.args[0], atom.args[1]))
         return cls(atom.op, atom.args[1:], ZERO, known.for_another_outcome())
 
     def __call__(self, body: Term) -> Term:
@@ -39,7 +40,8 @@ class Average:
         """None unless the atom is such an average."""
         if atom.op == "sum" == self.op and atom.args[:2] == self.over:
             return atom.at(self.index)
-        return atom.args[0] if atom.op == "expectation" == self.op and set(atom.args[1:]) <= set(self.over) else None
+        alike = atom.op == "expectation" == self.op and set(atom.args[1:]) <= set(self.over)
+        return atom.args[0] if alike and not self.inside.varies(atom, self.over) else None
 
 
 def _grouped(known: Known, atoms: list[Term]) -> Iterator[tuple[Average, dict[Term, Term]]]:
@@ -68,7 +70,7 @@ def of_hypotheses(known: Known, atoms: Atoms) -> Iterator[Term]:
 
 def _pointwise(known: Known, average: Average) -> Iterator[tuple[Term, Term]]:
     if average.op == "expectation":
-        yield from ((ZERO.equals(0), each) for each in known.sure if known.varies(each, average.over))
+        yield from ((TRUE, each) for each in known.sure if known.varies(each, average.over))
         return
     for each in known.hypotheses:
         if each.op == "for_all" and each.data:
@@ -82,7 +84,7 @@ def cauchy_schwarz(known: Known, atoms: Atoms) -> Iterator[Term]:
         scalars[known.simplified(average.mass)] = ONE
         positive = [atom for atom, body in scalars.items() if average.inside.shows(body >= 0)]
         for b, c in combinations_with_replacement(positive, 2):
-            for a in scalars.keys() - {b, c} and [each for each in scalars if each not in (b, c)]:
+            for a in [each for each in scalars if each not in (b, c)]:
                 if average.inside.shows(scalars[a] ** 2 <= scalars[b] * scalars[c]):
                     known.note("the Cauchy–Schwarz inequality")
                     yield a**2 <= b * c
@@ -118,15 +120,12 @@ def jensen(known: Known, atoms: Atoms) -> Iterator[Term]:
                 yield known.simplified(mass > 0).implies((convex & (bound <= atom)) | (~convex & (atom <= bound)))
 
 
-_HOLE = Term("hole")
-
-
 def _curved(inside: Known, body: Term) -> tuple[Term, Term, Term] | None:
     """The body as a function of an argument, and the condition for that to be convex and not concave."""
     if body.op == "log" and inside.shows(body.args[0] > 0):
-        return body.args[0], apply("log", _HOLE), ONE < 0
+        return body.args[0], apply("log", _HOLE), FALSE
     if all(atom.op == "exp" for atom in Polynomial.of(body).atoms):
-        return apply("log", body), apply("exp", _HOLE), ONE > 0
+        return apply("log", body), apply("exp", _HOLE), TRUE
     if body.op == "**":
         base, power = body.args
         if (power.value > 0 and power.value % 2 == 0) or inside.shows(base >= 0 if power.value > 0 else base > 0):

@@ -1,5 +1,6 @@
 """Facts about integers, entries of sequences, quantifiers and inner products."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
@@ -66,7 +67,7 @@ def quantifiers(known: Known, atoms: Atoms) -> Iterator[Term]:
     for whole in atoms("for_all"):
         first = whole.args[0]
         if ~whole in atoms:
-            at = symbol(f"where {whole.key}", integer=whole.data)
+            at = symbol(f"#{hashlib.sha256(whole.key.encode()).hexdigest()[:16]}", integer=whole.data)
             yield whole | known.simplified((at >= first) & ~whole.at(at))
         for at in islice(dict.fromkeys(_indices(known, whole, atoms)), _MOST_INSTANCES):
             if at.is_integer or not whole.data:
@@ -80,7 +81,7 @@ def _indices(known: Known, whole: Term, atoms: Atoms) -> Iterator[Term]:
     patterns = [part for part in body.parts() if part.op == "entry" and part.has(index)]
     for entry in atoms("entry"):
         for pattern in patterns:
-            if pattern.data == entry.data and "bound" not in pattern.key:
+            if pattern.data == entry.data and pattern.is_closed:
                 at = known.simplified(index + entry.args[0] - pattern.args[0])
                 yield from [entry.args[0] if at.has(index) else at]
     if any(part.op in ("sum", "product") for part in body.parts()):

@@ -131,11 +131,9 @@ class Context:
         return any(self.varies(arg, noises) for arg in whole.args)
 
     def _may_be(self, unknown: Term, noise: Term) -> bool:
-        if unknown.data != noise.data:
-            return unknown.data in self.session.dependents.get(noise.data, ())
-        return (
-            unknown.op == "symbol" or "bound" in unknown.key or not self.shows(~unknown.args[0].equals(noise.args[0]))
-        )
+        if (tied := unknown.data in self.session.dependents.get(noise.data, ())) or unknown.data != noise.data:
+            return tied
+        return unknown.op == "symbol" or not unknown.is_closed or not self.shows(~unknown.args[0].equals(noise.args[0]))
 
     def polynomial(self, whole: Term) -> Polynomial:
         if whole not in self._polynomials:
@@ -190,11 +188,12 @@ class Context:
         )
 
     def _refutes(self, denial: Term, stages: list[list[Source]], work: int, skipped: int = 0) -> bool:
+        self.session.queries += 1
         self.session.depth += 1
         try:
             if (simplified := self.simplified(denial)) == FALSE:
                 return True
-            if simplified == TRUE and work == _QUICK_WORK:
+            if (simplified == TRUE and len(stages) == 1) or self.session.queries > _MOST_QUERIES:
                 return False
             return any(query.check(work) == z3.unsat for query in self.queries(denial, stages, skipped))
         finally:
@@ -211,14 +210,10 @@ class Context:
             for source in [each for earlier in reversed(stages[: stage + 1]) for each in earlier] * _ROUNDS:
                 atoms.add(found := list(source(self, atoms)))
                 facts |= dict.fromkeys(found)
-            if len(facts) > told and stage >= skipped and self.session.queries < _MOST_QUERIES:
-                self.session.queries += 1
-                query.add(list(facts)[told:])
-                told = len(facts)
+            query.add(list(facts)[told:])
+            if len(facts) > told and stage >= skipped:
                 yield query
-            elif stage < skipped:
-                query.add(list(facts)[told:])
-                told = len(facts)
+            told = len(facts)
 
     def _related(self, formula: Term) -> list[Context]:
         """The hypotheses that share an unknown with it, or with another of these."""

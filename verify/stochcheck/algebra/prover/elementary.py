@@ -87,9 +87,8 @@ def through_logarithms(known: Known, atoms: Atoms) -> Iterator[Term]:
                 gap = known.simplified(apply("log", left) - apply("log", right))
                 yield _same_order(_Point(TRUE, gap, left), _Point(TRUE, ZERO, right))
         elif len(whole) > 1 and all(as_term(monomial).op == "log" for monomial, _ in whole):
-            if known.shows(every(*(atom.args[0] > 0 for atom in whole.atoms))):
-                ratio = known.simplified(apply("exp", whole.term))
-                yield _same_order(_Point(TRUE, whole.term, ratio), _Point(TRUE, ZERO, ONE))
+            ratio = known.simplified(apply("exp", whole.term))
+            yield _same_order(_Point(TRUE, whole.term, ratio), _Point(TRUE, ZERO, ONE))
 
 
 def convexity(known: Known, atoms: Atoms) -> Iterator[Term]:

@@ -22,13 +22,13 @@ def signs(whole: Term) -> Signs:
         case "+":
             return reduce(_of_a_sum, map(signs, args))
         case "*":
-            return _ordered(reduce(lambda a, b: {x * y for x in a for y in b}, map(signs, args)))
+            return reduce(lambda a, b: _ordered({x * y for x in a for y in b}), map(signs, args))
         case "**":
             return _of_a_power(*args)
         case "if":
             return NONNEGATIVE if whole == abs(args[2]) else _ordered({*signs(args[1]), *signs(args[2])})
         case "floor":
-            return _of_a_sum(signs(args[0]), signs(args[0])) if 1 not in signs(args[0]) else _or_zero(signs(args[0]))
+            return _or_zero(signs(args[0])) if 1 in signs(args[0]) else signs(args[0])
         case "inner" if args[0] == args[1]:
             return NONNEGATIVE
         case "sum":
@@ -41,8 +41,8 @@ def from_here_on(first: Term) -> Signs:
     return tuple(sign for sign in ANY if sign >= signs(first)[0])
 
 
-def _ordered(found: object) -> Signs:
-    return tuple(sign for sign in ANY if sign in found)  # type: ignore[operator]
+def _ordered(found: set[int]) -> Signs:
+    return tuple(sorted(found))
 
 
 def _or_zero(found: Signs) -> Signs:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy
 
-from stochcheck.algebra.language.problem import Problem
+from stochcheck.algebra.language.problem import Problem, has_signs
 from stochcheck.algebra.language.terms import FALSE, RELATIONS, Term, conjuncts, every, placeholder, symbol, term
 from stochcheck.algebra.language.writing import written
 from stochcheck.algebra.prover.atoms import Atoms
@@ -20,6 +20,11 @@ class Theorem(NamedTuple):
     name: str
     conditions: tuple[Term, ...]
     conclusion: Term
+
+    def moved(self, old: Term, new: Term) -> "Theorem":
+        """It was stated for what was declared of the old symbol."""
+        conditions = has_signs(new, old.data), *(each.replaced({old: new}) for each in self.conditions)
+        return Theorem(self.name, conditions, self.conclusion.replaced({old: new}))
 
 
 @dataclass
@@ -46,8 +51,10 @@ def prove(problem: Problem, using: Sequence[Theorem] = (), induction: Term | Non
     if induction is not None:
         obstacle = _by_induction(problem, using, induction, session)
     elif obstacle := _directly(context_of(problem, session), problem.goal, using):
-        if any(not _by_induction(problem, using, index, session) for index in _ends_of_ranges(problem)):
-            obstacle = ""
+        for index in _ends_of_ranges(problem):
+            session.methods.clear()
+            if not _by_induction(problem, using, index, session):
+                return Attempt(True, [*session.methods, "z3"])
     return Attempt(not obstacle, [*session.methods, "z3"], obstacle)
 
 
@@ -79,7 +86,8 @@ def _undefined(context: Context, goal: Term) -> str:
                 all(each.op not in ("for_all", "eventually", "summable") for each in needed.parts()) and needed != FALSE
             )
             remedy = f": add {written(needed)} to the hypotheses" if plain else ""
-            return f"{written(part)} is not known to be defined{remedy}"
+            wanted = "smooth" if part.op in ("derivative", "integral") else "defined"
+            return f"{written(part)} is not known to be {wanted}{remedy}"
         context = context.assuming(needed)
     return ""
 
@@ -87,7 +95,7 @@ def _undefined(context: Context, goal: Term) -> str:
 def _by_cases(context: Context, goal: Term) -> bool:
     """On the sign of a base whose exponent is a symbol, since the laws of powers differ."""
     powers = (part.args for part in goal.parts() if part.op == "**" and part.args[1].op != "number")
-    bases = [base for base, _ in powers if "bound" not in base.key and not context.shows(base > 0)]
+    bases = [base for base, _ in powers if base.is_closed and not context.shows(base > 0)]
     cases = [bases[0] > 0, bases[0].equals(0), bases[0] < 0] if bases else []
     return bool(cases) and all(context.shows(~case) or context.assuming(case).proves(holds(goal)) for case in cases)
 
@@ -122,14 +130,7 @@ def _by_induction(problem: Problem, using: Sequence[Theorem], index: Term, sessi
     goal, given, first, name = problem.goal, problem.given, term(index.data.signs[0]), index.data.name
     if goal.op == "for_all" and not goal.has(index):  # its own index is another symbol than one in the hypotheses
         first, bound = goal.args[0], symbol("the index", integer=True)
-        using = [
-            Theorem(
-                each.name,
-                tuple(c.replaced({index: bound}) for c in each.conditions),
-                each.conclusion.replaced({index: bound}),
-            )
-            for each in using
-        ]
+        using = [each.moved(index, bound) for each in using]
         goal, index = goal.at(bound), bound
     elif any(
         part.op == "expectation" and any(each.has(index) for each in part.args[1:]) for part in problem.expectations
