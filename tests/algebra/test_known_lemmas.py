@@ -1,5 +1,7 @@
 """Lemmas of known truth, which is model-labelled. A name starts with that truth, and ends in ? if it may stay open."""
 
+from pathlib import Path
+
 import pytest
 from sympy import (
     Derivative,
@@ -23,6 +25,8 @@ from sympy import (
 
 import stochcheck as sc
 from stochcheck import chain, dot, expectation, for_all, lemma, norm, stays_bounded, summable, tends_to
+from stochcheck.runner.discovery import claims_in
+from stochcheck.runner.loading import load_file
 
 a, b, c, gamma, L, mu = symbols("a b c gamma L mu", positive=True)
 s, t, y, e = symbols("s t y e", real=True)
@@ -147,3 +151,17 @@ def test_verdict(name):
     right = "proved" if name.startswith("true/") else "refuted"
     assert evidence.verdict in ({right, "unknown"} if name.endswith("?") else {right}), evidence.reason
     assert "disagrees" not in evidence.reason
+
+
+FILES = sorted(Path(__file__).with_name("known").glob("*.py"))
+HARD = {claim.id: claim for file in FILES for claim in claims_in(load_file(file))}
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_a_hard_lemma_never_gets_the_wrong_verdict(name):
+    assert sc.check(HARD[name]).verdict in ("proved" if name.startswith("true/") else "refuted", "unknown")
+
+
+def test_a_sequence_is_not_one_noise():
+    with pytest.raises(sc.StochcheckError, match="its entries are different things"):
+        lemma(Eq(expectation(dot(z[k], g), z), 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import sympy
 
@@ -87,8 +87,12 @@ class Lemma(Law):
     def as_written(self, build: Callable[[], Law]) -> Law:
         """If sympy has decided a statement already, the claim is built again while sympy evaluates nothing."""
         if any(slips.has_been_decided(each) for each in (*self.steps, *self.given)):
-            with suppress(Exception), sympy.evaluate(False):  # a claim's own code may need evaluation
-                return build()
+            with suppress(Exception):  # a claim's own code may need evaluation, and fail or go astray without it
+                with sympy.evaluate(False):
+                    again = cast(Lemma, build())
+                pairs = zip(self.steps, again.steps, strict=True)
+                if all(slips.evaluated(new) == old for old, new in pairs if slips.has_been_decided(old)):
+                    return again
         return self
 
     def judge(self, samples: Sequence[Samples], alpha: float) -> Evidence:
@@ -108,7 +112,7 @@ class Lemma(Law):
     def _judge(self) -> Evidence:
         if sympy.false in self.given:
             return _CONTRADICTORY
-        slips.require_plain_definitions(self.steps, self.given)
+        slips.require_clear_binding(self.steps, self.given)
         goals, given = [*map(reading.formula, self.steps)], [*map(reading.formula, self.given)]
         if not self._witness:
             return self._step_by_step(goals, given)

@@ -64,13 +64,14 @@ class Trial:
             random = problem.noises and (
                 defined or (formula is not self.formulas[-1] and _noises_in(formula, problem, model))
             )
-            if random or not attempt(partial(_proved_of, model, formula)):
+            if random or not attempt(partial(_proved_of, model, formula, formula not in _declared(model))):
                 return formula
         return None
 
 
-def _proved_of(model: Model, formula: Term) -> bool:
-    recursive = [each for each in model.values if model.is_recursive(each)]
+def _proved_of(model: Model, formula: Term, by_recursion: bool) -> bool:
+    """That a recursion stays defined and keeps its sign is the step of an induction, which must not assume it."""
+    recursive = [each for each in model.values if by_recursion and model.is_recursive(each)]
     facts = tuple(fact for each in recursive for fact in _recursion(each, model))
     return tactics.prove(Problem(_closed(formula, model), facts)).proved
 

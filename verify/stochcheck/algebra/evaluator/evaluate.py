@@ -53,7 +53,7 @@ class Evaluator:
         self._factors: dict[tuple[Unknown, Value], Fraction] = {}  # of the noises' outcomes. None is every index
         self._entries: dict[tuple[Unknown, Value, int], Value] = {}
         self._index: Value = None
-        self._nesting = 0
+        self._nesting = self._jumps = 0
         self._estimates = 0  # of series, derivatives and integrals, which are not sure to enclose the value
 
     def surely(self, formula: Term, noises: list[Unknown]) -> Truth:
@@ -72,7 +72,8 @@ class Evaluator:
                     truths = (self.truth(arg, bound) for arg in args)
                     return min(truths, default=Truth.TRUE) if formula.op == "and" else max(truths, default=Truth.FALSE)
                 case "not":
-                    return Truth(-self.truth(args[0], bound))
+                    jumps, truth = self._jumps, self.truth(args[0], bound)
+                    return Truth(-truth) if self._jumps == jumps else Truth.UNSURE
                 case "for_all":
                     return self._for_all(formula, bound)
                 case "<" | "<=" | "=":
@@ -81,7 +82,8 @@ class Evaluator:
                     truth = min(_compared(formula.op, *(self.value(arg, bound, axis) for arg in args)) for axis in axes)
                     return truth if self._estimates == estimates else max(min(truth, Truth.LIKELY), Truth.UNLIKELY)
             return self._in_the_limit(formula, bound)
-        except _Jump:
+        except _Jump:  # no equation holds of such a derivative, and nothing else is known of it
+            self._jumps += 1
             return Truth.FALSE if formula.op == "=" else Truth.UNSURE
         except (Undefined, TooHard) as cause:
             self.gave_up |= isinstance(cause, TooHard)
@@ -136,7 +138,7 @@ class Evaluator:
         if unknown in self.model.skews and not isinstance(index, Fraction | None):
             raise TooHard
         key = unknown, index, axis * unknown.vector
-        if key not in self._entries:
+        if key not in self._entries or self._estimates:
             if self._nesting > _CHECKED * 2:
                 raise TooHard
             outer, self._index, self._nesting = self._index, index, self._nesting + 1

@@ -5,7 +5,7 @@ from fractions import Fraction
 _TYPED_DIGITS = 10  # a number with no more digits than this was typed, and not computed
 _SIMPLE_DIGITS, _SIMPLE_DENOMINATOR = 7, 10_000
 _ROUNDING = Fraction(1, 2**49)  # a few roundings, relative to the number, or to the 1 that it was taken from
-_UNCERTAIN = 2**10  # times that, for a number such as 2**0.5
+_UNCERTAIN = 2**20  # times that, for any other number: 1/(1 − 0.99999) has lost five digits
 
 
 def plain_fraction(value: float) -> Fraction | None:

@@ -71,27 +71,23 @@ class Problem:
 
         These are all that share an equation with it, and those inside an expectation that share any other hypothesis.
         """
-        averaged = set().union(*(_quantities(each.args[0]) for each in self.expectations))
-        ties = [
-            (free_unknowns(each), _quantities(each) & (free_unknowns(each) if _equates(each) else averaged))
-            for each in self.given
-        ]
-        found = {}
-        for noise in self.noises:
-            random = {noise}
-            while (
-                more := {each for free, tied in ties if free & random for each in tied & free} - random - self._indices
-            ):
-                random |= more
-            entries = {
-                part
-                for each in self.given
-                if noise in free_unknowns(each)
-                for part in each.parts()
-                if part.data == noise
-            }
-            found[noise] = frozenset(random if len(entries) > 1 else random - {noise})
-        return found
+        return {noise: self._dependents_of(noise) for noise in self.noises}
+
+    def _dependents_of(self, noise: Unknown) -> frozenset[Unknown]:
+        averaged = frozenset().union(*(each.args[0].unknowns for each in self.expectations))
+        premises = [part.args[0] for part in self.goal.parts() if part.op == "not" and part.args[0].op == "="]
+        ties = [part for each in (*self.given, *premises) for part in conjuncts(each) if not _says_it_exists(part)]
+        random = {noise}
+        for _ in ties:
+            for each in (tie for tie in ties if free_unknowns(tie) & random):
+                tied = _quantities(each) & free_unknowns(each) - self._indices
+                random |= tied if any(part.op == "=" for part in each.parts()) else tied & averaged
+        # The entries of a sequence are tied to each other by anything but a bound on one at a time.
+        parts = [part for each in ties if noise in free_unknowns(each) for part in each.parts()]
+        entries = {part for part in parts if part.data == noise}
+        several = any(not each.is_closed for each in entries)
+        shared = several and (len(random) > 1 or any(part.op in ("sum", "product", "series") for part in parts))
+        return frozenset(random if len(entries) > 1 or shared else random - {noise})
 
     @cached_property
     def _indices(self) -> frozenset[Unknown]:
@@ -124,9 +120,8 @@ def _quantities(whole: Term) -> set[Unknown]:
     return {whole.data} if whole.op in ("symbol", "entry") else set().union(*map(_quantities, whole.args))
 
 
-def _equates(formula: Term) -> bool:
-    equations = (part for part in formula.parts() if part.op == "=")
-    return any(each.args[0].op != "*" or each != exists(each.args[0].args[0]) for each in equations)
+def _says_it_exists(formula: Term) -> bool:
+    return formula.op == "=" and formula.args[0].op == "*" and formula == exists(formula.args[0].args[0])
 
 
 def exists(value: Term) -> Term:

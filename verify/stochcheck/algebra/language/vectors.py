@@ -48,6 +48,10 @@ class Inner(_Notation):
 class Expectation(_Notation):
     """Of its first argument, over the others."""
 
+    def has(self, *patterns: Any) -> bool:
+        """A `Sum` would otherwise lift a `Piecewise` out of it, and so set the noise free."""
+        return patterns != (sympy.Piecewise,) and bool(super().has(*patterns))
+
     def _latex(self, printer: Any, exp: Any = None) -> str:
         body, *noises = map(printer._print, self.args)
         return rf"\mathbb{{E}}_{{{','.join(noises)}}}\left[{body}\right]" + (f"^{{{exp}}}" if exp else "")

@@ -19,7 +19,10 @@ class Atoms:
             if whole not in self._parts:
                 self._parts[whole] = None
                 self._by_op.setdefault(whole.op, []).append(whole)
-                self.add(() if whole.op == "expectation" else whole.args[: -1 if whole.op in BINDERS else None])
+                if whole.op in ("sum", "product", "series"):
+                    self.add(whole.args[:-1])
+                elif whole.op not in (*BINDERS, "expectation"):  # nothing inside those has been simplified
+                    self.add(whole.args)
 
     def __call__(self, *ops: str) -> list[Term]:
         return [each for op in ops for each in self._by_op.get(op, [])]

@@ -14,6 +14,7 @@ from stochcheck.algebra.language.terms import (
     either,
     every,
     placeholder,
+    where,
 )
 from stochcheck.algebra.prover import calculus
 from stochcheck.algebra.prover.powers import is_whole
@@ -49,6 +50,10 @@ def requirements(whole: Term, assumed: bool = False) -> Iterator[tuple[Term, Ter
         for side, branch in ((args[0], args[1]), (~args[0], args[2])):
             yield from ((part, side.implies(needed)) for part, needed in requirements(branch, assumed))
         return
+    if whole.op == "expectation" and not assumed:  # at every outcome, whatever is known of this one
+        for part, needed in requirements(args[0]):
+            yield part, whole.with_args(where(needed, 0, 1), *args[1:]).equals(0)
+        args = args[1:]
     for arg in args[: -1 if whole.op in BINDERS else None]:
         yield from requirements(arg, assumed)
     if (needed := _own(whole, assumed)) != TRUE:

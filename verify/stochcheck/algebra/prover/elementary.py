@@ -106,9 +106,9 @@ def convexity(known: Known, atoms: Atoms) -> Iterator[Term]:
                 (((at >= 0) & (gap >= 0)) | ((at <= 0) & (gap <= 0))) & ((at > 1) | (value <= 1 + at + at * at))
             )
     for power in atoms("exp"):
-        for monomial, _ in Polynomial.of(power.args[0]):
+        for monomial, coefficient in Polynomial.of(power.args[0]):  # there is just one
             for log in (atom for atom, each in monomial if atom.op == "log" and each == 1):
-                (base,), exponent = log.args, as_term(split(monomial, log.__eq__)[1])
+                (base,), exponent = log.args, as_term(split(monomial, log.__eq__)[1], coefficient)
                 for c, value in ((exponent, power), (-exponent, power**-1)):
                     gap, between = value - 1 - c * (base - 1), (c >= 0) & (c <= 1)
                     yield (base > 0).implies((~between | (gap <= 0)) & (((c > 0) & (c < 1)) | (gap >= 0)))

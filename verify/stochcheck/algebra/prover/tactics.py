@@ -83,7 +83,8 @@ def _undefined(context: Context, goal: Term) -> str:
     for part, needed in requirements(goal):
         if not context.proves(needed):
             plain = (
-                all(each.op not in ("for_all", "eventually", "summable") for each in needed.parts()) and needed != FALSE
+                all(each.op not in ("for_all", "eventually", "summable", "expectation") for each in needed.parts())
+                and needed != FALSE
             )
             remedy = f": add {written(needed)} to the hypotheses" if plain else ""
             wanted = "smooth" if part.op in ("derivative", "integral") else "defined"
