@@ -119,3 +119,12 @@ def nesterov_with_rare_noise():
         s.x = s.x + s.v
 
     return sc.mean(sc.Process(step, x=1.0, v=0.0), lambda s: s.x**2).is_Theta(1 / sc.n)
+
+
+@sc.claim("true/as-two-very-slow-modes", note="may stay open")
+def as_two_very_slow_modes():
+    # Robbins and Monro's conditions hold, though the slowest mode falls only like n^-0.00013.
+    def step(s, n, rng):
+        s.x = s.x - (np.array([0.47, 0.0078, 0.00013]) * s.x + rng.standard_normal(3)) / (n + 5000)
+
+    return sc.almost_surely(sc.Process(step, x=np.ones(3)), lambda s: s.x @ s.x).tends_to(0)

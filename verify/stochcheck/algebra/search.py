@@ -41,7 +41,7 @@ class Trial:
             if truths[-1] <= Truth.UNSURE:
                 break
         else:
-            truths.append(evaluator.truth(formulas[-1]))
+            truths.append(Truth(-evaluator.truth(problem.goal)))
         return cls(problem, model, formulas, truths, _WORK_AT_A_POINT - evaluator.work)
 
     @property

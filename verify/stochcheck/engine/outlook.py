@@ -135,6 +135,7 @@ class Forecast:
     linear: bool  # the step is linear everywhere, so even a mean that nearly cancels is predicted
     relaxing: bool  # some slow mode is still speeding up at the last step, so the whole is not final
     vanishes: bool  # the value falls faster than any power of n, and `n` ends where it underflows
+    freezing: bool = False  # the slowest mode fades ever more slowly, as under summable steps
 
     @property
     def reach(self) -> float:

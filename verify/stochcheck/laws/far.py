@@ -14,6 +14,7 @@ from stochcheck.laws.relations import CLOSELY, TOLERANCE, Relation, excess
 STEEPEST_POWER = 8  # a forecast that underflows by n = 10³⁰ has fallen faster than this
 _CANCELS = 0.1  # a mean under this share of the typical size rests on terms that a local model leaves out
 _MORE_THAN_LOGS = 0.02  # the exponent that four factors of log n have near 10¹⁰⁰
+_STILL_FALLING = 1e-5  # in a logarithm, over nineteen decades: more than round-off
 _SETTLED = 0.25  # the share of its distance from a limit that a forecast may still move, if it is to refute that
 
 
@@ -21,10 +22,15 @@ def fate_of_the_size(forecast: Forecast) -> Fate:
     """Of the watched value's typical absolute value."""
     if forecast.vanishes:
         return Fate.VANISHES
-    return fates.of_a_sum(
-        fates.agreed(fates.fate(np.log(size.max(1)), forecast.milestones) for size in part.size)
-        for part in (forecast.from_start, forecast.from_noise)
-    )
+
+    def of(logs: np.ndarray) -> Fate:
+        found, (_, before, last) = fates.fate(logs, forecast.milestones), forecast.milestones
+        # A sum of very slow modes falls ever more slowly, and yet vanishes unless they freeze.
+        falling = logs[last] < logs[before] - _STILL_FALLING and not forecast.freezing
+        return Fate.UNCLEAR if found is Fate.LEVELS_OFF and falling else found
+
+    parts = forecast.from_start, forecast.from_noise
+    return fates.of_a_sum(fates.agreed(of(np.log(size.max(1))) for size in part.size) for part in parts)
 
 
 def renewed_by_a_power(forecast: Forecast) -> bool:

@@ -1,6 +1,7 @@
 """Facts about sums and products that come of their ranges: ends, overlaps, closed forms and integrals."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from math import comb
 
 from sympy.concrete.gosper import gosper_term
@@ -134,7 +135,7 @@ def by_integrals(known: Known, atoms: Atoms) -> Iterator[Term]:
         logs = [atom for atom in logarithm.atoms if atom.has(index)]
         if len(logs) != 1 or logs[0].op != "log" or inside.simplified(logs[0].args[0] - index).has(index):
             continue
-        power = inside.simplified(logarithm.term / logs[0])
+        power = logarithm.over(((logs[0], Fraction(1)),)).term
         if not power.has(index):
             known.note("comparison with an integral")
             yield from _between_integrals(known, whole, inside.simplified(logs[0].args[0] - index), power)

@@ -79,19 +79,13 @@ class Forecaster:
             raise Inapplicable("the runs spread without bound")
         if not place.linear:
             trials.require_local(place.model, place.centre, place.drift, far, recent, self._seed)
-        hastened = self._hastened(place)
-        metric = LocalMetric(self._step, place.centre, 2.0**readings, self._seed)
-        forecast = _projected(metric, carried, hastened.carry(*start) if hastened else carried, readings)
-        return replace(forecast, in_range=in_range, linear=place.linear, relaxing=hastened is not None)
-
-    def _hastened(self, place: _Place) -> Model | None:
-        """None if every mode has either become fast, or keeps its exponent for ever."""
         free, halfway = place.centre.free[~place.centre.clocks], 2.0 ** (self._octaves / 2)
         then, now = (place.model.slowest_rates(n, free) for n in (halfway, 2.0**self._octaves))
-        slow = then[then < min(_FAST, then[0] / LINEAR)]
-        if np.all(now[: len(slow)] <= slow * (1 + LINEAR)):
-            return None
-        return place.model.hastened(_FAST / slow[0], after=np.sqrt(halfway))
+        hastened = _hastened(place.model, then, now, np.sqrt(halfway))
+        metric = LocalMetric(self._step, place.centre, 2.0**readings, self._seed)
+        forecast = _projected(metric, carried, hastened.carry(*start) if hastened else carried, readings)
+        forecast = replace(forecast, freezing=bool(now[0] < then[0] * (1 - LINEAR)))
+        return replace(forecast, in_range=in_range, linear=place.linear, relaxing=hastened is not None)
 
     def _require_tractable(self, first: int) -> None:
         step = self._step
@@ -139,6 +133,14 @@ class Forecaster:
         everywhere = np.geomspace(1e-3, 1e9, 13)[:, None] * centre.scale * ~centre.clocks
         linear = bool(misfit(rough, centre, model, np.vstack([everywhere, -everywhere])).max() < LINEAR)
         return _Place(centre, Drift(step, rough.n, fine.count / GROUPS, child(self._seed, 3)), model, linear)
+
+
+def _hastened(model: Model, then: np.ndarray, now: np.ndarray, after: float) -> Model | None:
+    """From each mode's exponent at two steps. None if every mode has either become fast, or speeds up no more."""
+    slow = then[then < min(_FAST, then[0] / LINEAR)]
+    if np.all(now[: len(slow)] <= slow * (1 + LINEAR)):
+        return None
+    return model.hastened(_FAST / slow[0], after)
 
 
 def _projected(metric: LocalMetric, carried: Carried, hastened: Carried, readings: np.ndarray) -> Forecast:
