@@ -186,3 +186,8 @@ def test_the_cache_knows_what_was_declared_of_a_sequence():
         return fingerprint(sc.lemma((term + 1) ** 2 >= 1 + term**2))
 
     assert key(positive=True) == key(positive=True) != key(real=True)
+
+
+def test_a_fact_cannot_capture_the_index_of_its_sum():
+    with pytest.raises(sc.StochcheckError, match="its index k"):
+        sc.facts.integral_comparison(lambda t: k / sqrt(t), lambda t: 2 * k * sqrt(t), (k, 1, n))

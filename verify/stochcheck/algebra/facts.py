@@ -35,6 +35,11 @@ def _under(a: Any, b: Any) -> Any:
     return sympy.Lt(a, b, evaluate=False)
 
 
+def _require_free_of(index: Any, *formulas: Any) -> None:
+    if any(index in each.free_symbols for each in formulas):
+        raise StochcheckError(f"only the terms of the sum may use its index {index}. Use the function's own argument")
+
+
 def _not_negative(term: Any, limits: Limits) -> Any:
     index, first, last = limits
     return ForAll(sympy.Or(_under(last, index), _at_most(0, term), evaluate=False), index, first)
@@ -43,6 +48,7 @@ def _not_negative(term: Any, limits: Limits) -> Any:
 def holder(u: Any, v: Any, limits: Limits, r: Any) -> Fact:
     """(Σuv)ʳ ≤ (Σu^(r/(r−1)))^(r−1) Σvʳ, for u, v ≥ 0 and r > 1."""
     u, v, r = _exact(u, v, r)
+    _require_free_of(limits[0], r)
     bound = sympy.Sum(u ** (r / (r - 1)), limits) ** (r - 1) * sympy.Sum(v**r, limits)
     conditions = _under(1, r), _not_negative(u, limits), _not_negative(v, limits)
     return Fact("Hölder's inequality", conditions, _at_most(sympy.Sum(u * v, limits) ** r, bound))
@@ -99,6 +105,7 @@ def integral_comparison(f: Any, antiderivative: Any, limits: Limits) -> Fact:
     """Σf(k) ≤ f(first) + F(last) − F(first), for `f` decreasing on the positive numbers, and F′ = f."""
     (x, value), (index, first, last) = _on_positives(f), sympy.sympify(limits)
     integral = _on_positives(antiderivative)[1]
+    _require_free_of(index, value, integral)
     conditions = (
         *_smooth(x, value),
         *_smooth(x, integral),

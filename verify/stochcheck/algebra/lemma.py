@@ -74,7 +74,7 @@ class Lemma(Law):
         every_step_counts: bool = False,
     ) -> None:
         given = given if isinstance(given, Sequence) else [given]
-        self.steps, self.given = list(steps), [each for each in given if each is not sympy.true]
+        self.steps, self.given = list(steps), [each for each in given if not slips.says_nothing(each)]
         self._using, self._induction, self._every_step_counts = using, induction, every_step_counts
         self._witness, self._example = witness, example
         for each in (*self.steps, *self.given):  # a statement with no meaning is an error at once
@@ -90,8 +90,8 @@ class Lemma(Law):
             with suppress(Exception):  # a claim's own code may need evaluation, and fail or go astray without it
                 with sympy.evaluate(False):
                     again = cast(Lemma, build())
-                pairs = zip(self.steps, again.steps, strict=True)
-                if all(slips.evaluated(new) == old for old, new in pairs if slips.has_been_decided(old)):
+                steps, given = ([*map(slips.evaluated, each)] for each in (again.steps, again.given))
+                if steps == self.steps and [each for each in given if not slips.says_nothing(each)] == self.given:
                     return again
         return self
 

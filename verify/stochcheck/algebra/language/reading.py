@@ -258,7 +258,7 @@ def _size(body: Term) -> Term:
 
 def _tending(body: Term, variable: Term, limit: Any, scope: Scope) -> Term:
     if limit in (sympy.oo, -sympy.oo):  # then this falls to 0, and otherwise it does not
-        return bind("tends_to", variable, 0, _exp(-body if limit > 0 else body))
+        return bind("tends_to", variable, 0, _exp(-_size(body) if limit > 0 else _size(body)))
     target = value(limit, scope)
     _alike("the limit", body, target)
     if body.is_vector:

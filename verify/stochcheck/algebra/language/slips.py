@@ -26,15 +26,21 @@ def has_been_decided(statement: Any) -> bool:
     return any(each is sympy.true or each is sympy.false for each in bodies)
 
 
+def says_nothing(hypothesis: Any) -> bool:
+    """sympy found it true by what was declared."""
+    for_all = isinstance(hypothesis, ForAll) and hypothesis.args[2].is_positive
+    return (hypothesis.args[0] if for_all else hypothesis) is sympy.true
+
+
 def evaluated(expression: Any) -> Any:
     """As sympy would have built it."""
     return expression.func(*map(evaluated, expression.args)) if expression.args else expression
 
 
-def _binders(statements: Sequence[Any], derivatives: bool = True) -> Iterator[tuple[Any, Any]]:
+def _binders(statements: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     """Each bound variable, with what it is bound in."""
     for statement in statements:
-        for each in statement.atoms(sympy.Sum, sympy.Product, sympy.Integral, *[sympy.Derivative] * derivatives):
+        for each in statement.atoms(sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative):
             yield from ((variable, each.args[0]) for variable in each.variables)
         yield from ((each.args[1], each.args[0]) for each in statement.atoms(SequenceStatement, sympy.Limit))
 
@@ -66,6 +72,10 @@ def require_clear_binding(steps: Sequence[Any], given: Sequence[Any]) -> None:
         is_a_choice = isinstance(whole, sympy.Piecewise)
         inside, outside = zip(*whole.args, strict=True) if is_a_choice else (whole.args[:1], whole.args[1:])
         free = set().union(*(each.free_symbols for each in outside))
-        for variable in (each for each, _ in _binders(inside, derivatives=False) if each in free):
-            cause = "sympy lifts a Piecewise out of a nested sum" if is_a_choice else "a noise is named outside the sum"
+        for variable in (each for each, _ in _binders(inside) if each in free):
+            cause = (
+                "sympy lifts a Piecewise out of an inner sum or derivative"
+                if is_a_choice
+                else "a noise is named outside the sum"
+            )
             raise Outside(f"{variable} is both free and bound, as when {cause}. Write that part another way")

@@ -138,6 +138,9 @@ def _by_induction(problem: Problem, using: Sequence[Theorem], index: Term, sessi
     ):
         return "an induction cannot move the index of a noise"
 
+    if any(index.data in each for each in session.dependents.values()):
+        return f"an induction cannot be on {name}, which may depend on the noise"
+
     def at(value: Term) -> Problem:
         return Problem(goal.replaced({index: value}), tuple(each.replaced({index: value}) for each in given))
 
@@ -147,6 +150,9 @@ def _by_induction(problem: Problem, using: Sequence[Theorem], index: Term, sessi
     moving = [holds(part) for each in given for part in conjuncts(each) if part.has(index)]
     before = context_of(at(index + 1), session).assuming(index >= first)
     earlier = holds(goal, assumed=True)
-    before = before.assuming(earlier if before.proves(every(*moving)) else every(*moving).implies(earlier))
+    if before.proves(every(*moving)):
+        before = before.assuming(earlier)
+    elif not problem.noises:  # else the hypotheses at n would be needed at every outcome, and not at this one alone
+        before = before.assuming(every(*moving).implies(earlier))
     obstacle = _directly(before, at(index + 1).goal, using)
     return obstacle and f"the induction's step was not decided: {obstacle}"
