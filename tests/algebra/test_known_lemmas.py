@@ -109,6 +109,7 @@ LEMMAS = {
     "true/cauchy-schwarz-for-sums": lambda: lemma(
         Sum(r(k) * u(k), (k, 1, n)) ** 2 <= Sum(r(k) ** 2, (k, 1, n)) * Sum(u(k) ** 2, (k, 1, n))
     ),
+    "true/log-to-a-base": lambda: lemma(log(1 + a, 4, evaluate=False) <= a),
     "true/bernoulli": lambda: lemma((1 + a) ** n >= 1 + n * a),
     "true/e-as-a-limit": lambda: lemma(tends_to((1 + s / n) ** n, n, exp(s))),
     "true/cancelling-roots": lambda: lemma(tends_to(sqrt(n**2 + n) - n, n, Rational(1, 2))),

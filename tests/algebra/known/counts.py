@@ -31,7 +31,9 @@ u, r = (Function("u", positive=True), Function("r", real=True))
 
 x, g, z, w = sc.vectors("x g z w")
 
-POS = lambda: for_all(u(k) > 0, k)
+
+def POS():
+    return for_all(u(k) > 0, k)
 
 
 @sc.claim("false/random-horizon-sum")

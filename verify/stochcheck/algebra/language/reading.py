@@ -46,7 +46,7 @@ def _floor(x: Term) -> Term:
 _FUNCTIONS: dict[Any, Callable[..., Term]] = {
     sympy.Pow: lambda base, exponent: base**exponent,
     sympy.exp: _exp,
-    sympy.log: lambda x: apply("log", x),
+    sympy.log: lambda x, *base: apply("log", x) / apply("log", *base) if base else apply("log", x),
     sympy.sin: lambda x: apply("sin", x),
     sympy.cos: lambda x: apply("cos", x),
     sympy.tan: lambda x: apply("sin", x) / apply("cos", x),
