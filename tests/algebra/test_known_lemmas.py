@@ -110,6 +110,7 @@ LEMMAS = {
         Sum(r(k) * u(k), (k, 1, n)) ** 2 <= Sum(r(k) ** 2, (k, 1, n)) * Sum(u(k) ** 2, (k, 1, n))
     ),
     "true/log-to-a-base": lambda: lemma(log(1 + a, 4, evaluate=False) <= a),
+    "true/bounded-wave": lambda: lemma(stays_bounded(cos(n - u(n + 1)), n)),
     "true/bernoulli": lambda: lemma((1 + a) ** n >= 1 + n * a),
     "true/e-as-a-limit": lambda: lemma(tends_to((1 + s / n) ** n, n, exp(s))),
     "true/cancelling-roots": lambda: lemma(tends_to(sqrt(n**2 + n) - n, n, Rational(1, 2))),

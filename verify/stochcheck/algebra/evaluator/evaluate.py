@@ -25,6 +25,7 @@ _RESIDUES = 6
 _LONGEST = 400  # sum, or chain of a recursion
 _STEP = Fraction(1, 2**60)  # of a difference quotient
 _TINY = 2.0**-40  # relatively: what a quotient or a quadrature may be off by, and what counts as nearly equal
+_GROWTH = 0.2  # between two scales. log log n grows by more, and the largest of six cosines varies by less
 _COST_OF_A_FUNCTION = 12  # in the work of one addition
 
 
@@ -261,13 +262,9 @@ def _trend(op: str, sizes: list[Value]) -> int:
     """+1 if three sizes, which are intervals, look as the statement says that they should, and −1 if they do not."""
     if op == "bounded":
         early, late = (b - a for a, b in pairwise(sizes))
-        return (
-            -1
-            if early.a > 0 and late.a > early.b / 2 and late.a > _TINY * sizes[1].b
-            else 1
-            if late.b <= max(early.a / 2, _TINY * sizes[1].a)
-            else 0
-        )
+        if early.a > 0 and late.a > early.b / 2 and late.a > _GROWTH * sizes[1].b:
+            return -1
+        return 1 if late.b <= max(early.a / 2, _TINY * sizes[1].a) else 0
     if sizes[2].b <= _TINY**4 or (sizes[2].b < sizes[1].a * (1 - _TINY**0.25) and sizes[1].b < sizes[0].a):
         return 1
     return -1 if sizes[2].a >= sizes[1].b * (1 - _TINY**0.25) else 0
