@@ -15,6 +15,7 @@ from sympy import (
     Product,
     Rational,
     Sum,
+    cos,
     exp,
     log,
     oo,
